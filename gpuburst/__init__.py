@@ -1,0 +1,51 @@
+"""Significance tests that hold for bursty data: words in corpora, and motifs in DNA."""
+
+import importlib
+
+from gpuburst.core.errors import GpuburstError, GpuburstWarning
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `gpuburst --help` need not wait for NumPy.
+_HOMES = {
+    "open": "api.stores",
+    "ingest": "api.stores",
+    "compare": "analyses.compare",
+    "scan": "analyses.scan",
+    "window_counts": "api.primitives",
+    "resample": "api.primitives",
+    "demo": "api.demo",
+    "doctor": "api.doctor",
+}
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gpuburst.analyses.compare import compare
+    from gpuburst.analyses.scan import scan
+    from gpuburst.api.demo import demo
+    from gpuburst.api.doctor import doctor
+    from gpuburst.api.primitives import resample, window_counts
+    from gpuburst.api.stores import ingest, open
+
+__all__ = [
+    "GpuburstError",
+    "GpuburstWarning",
+    "compare",
+    "demo",
+    "doctor",
+    "ingest",
+    "open",
+    "resample",
+    "scan",
+    "window_counts",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gpuburst' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"gpuburst.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The tests that `compare` can run, one module each."""

@@ -1,0 +1,104 @@
+"""Small jobs that together launch every kernel, each with the answer that plain NumPy gives."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gpuburst.core.arrays import Array
+from gpuburst.kernels import bits, regions, resampling, rows
+from gpuburst.kernels.compiler import Device
+from gpuburst.kernels.random import below, draw, resample_key
+
+Answers = tuple[Array, Array]  # the device's, and NumPy's
+SEED = 2**63 + 1
+
+
+def _indicator() -> Array:
+    rates = np.repeat([0.5, 0.8, 0.2, 0.5, 0.85, 0.1], 2500)
+    return np.random.default_rng(1).random(len(rates)) < rates
+
+
+def _plain_counts(flags: Array, window: int, step: int) -> Array:
+    return np.lib.stride_tricks.sliding_window_view(flags, window)[::step].sum(axis=1)
+
+
+def check_window_counts(device: Device, window: int, step: int) -> Answers:
+    flags = _indicator()
+    expected = _plain_counts(flags, window, step)
+    counts = device.empty(expected.shape, np.int32)
+    bits.window_counts(device, bits.pack(device.xp, device.put(flags)), window, step, counts)
+    return device.get(counts), expected
+
+
+def check_scan(device: Device, window: int, step: int, threshold: int) -> Answers:
+    flags = _indicator()
+    counts = _plain_counts(flags, window, step)
+    whole = np.array([0]), np.array([len(counts)])
+    packed = bits.pack(device.xp, device.put(flags))
+    tails = regions.find_runs(device, packed, *whole, window, step, (threshold, threshold))
+    expected = []
+    for scores in (counts, window - counts):
+        found = np.flatnonzero(scores >= threshold)
+        for run in np.split(found, np.flatnonzero(np.diff(found) * step > window) + 1):
+            peak = run[scores[run].argmax()]
+            expected.append([run[0] * step, run[-1] * step, scores[peak], peak * step])
+    merged = [regions.merge_runs(runs, whole[0], window) for runs in tails]
+    return np.concatenate(merged), np.array(expected)
+
+
+def _dealt(device: Device, resamples: range, sizes: tuple[int, int]) -> Array:
+    tiles = device.get(resampling.deal(device, SEED, resamples, sizes))
+    return np.hstack(list(tiles))[:, : len(resamples)].astype(np.int64)
+
+
+def check_dealing(device: Device) -> Answers:
+    resamples, sizes = range(2**33, 2**33 + 300), (7, 12)
+    keys = resample_key(np.array([SEED], np.uint64), np.array(resamples, np.uint64))
+    expected = np.zeros((sum(sizes), len(resamples)), np.int64)
+    for text in range(sum(sizes)):
+        drawn = below(draw(keys, np.array([text], np.uint64)), sum(sizes) - text)
+        expected[text] = drawn < sizes[0] - expected.sum(axis=0)
+    return _dealt(device, resamples, sizes), expected
+
+
+def check_exceedances(device: Device, n_texts: int, is_pooled: bool) -> Answers:
+    """Lengths that divide 600 let NumPy work in whole numbers, and make many ties."""
+    random = np.random.default_rng(2)
+    lengths = random.choice([100, 200, 300], n_texts)
+    counts = random.poisson(np.geomspace(2 / n_texts, 3, 12)[:, None], (12, n_texts))
+    counts[:, 0] += 1
+    sizes, resamples = (n_texts // 3, n_texts - n_texts // 3), range(5, 305)
+    in_a = np.arange(n_texts) < sizes[0]
+    labels = np.column_stack([in_a, _dealt(device, resamples, sizes)])
+    if is_pooled:
+        tokens_a, tokens = (lengths @ labels).astype(object), int(lengths.sum())
+        excess = counts @ labels * tokens - counts.sum(axis=1, keepdims=True) * tokens_a
+        variance = tokens_a * (tokens - tokens_a)
+        reached = excess[:, 1:] ** 2 * variance[0] >= excess[:, :1] ** 2 * variance[1:]
+    else:
+        distance = np.abs(counts * (600 // lengths) @ (labels * n_texts - sizes[0]))
+        reached = distance[:, 1:] >= distance[:, :1]
+    make_rows = rows.pooled_rows if is_pooled else rows.frequency_rows
+    prepared = make_rows(csr_array(counts.astype(np.int32)), np.arange(12), lengths, in_a)
+    shares = lengths / lengths.sum() if is_pooled else None
+    hits = resampling.count_exceedances(device, prepared, SEED, resamples, sizes, shares)
+    return hits, reached.sum(axis=1)
+
+
+MANY_TEXTS = rows.FEW_TEXTS + 1
+CHECKS: dict[str, Callable[[Device], Answers]] = {
+    "window counts": partial(check_window_counts, window=1500, step=1),
+    "window counts, stepped": partial(check_window_counts, window=9, step=70),
+    "scan": partial(check_scan, window=300, step=1, threshold=165),
+    "scan, short windows": partial(check_scan, window=10, step=3, threshold=9),
+    "scan, long steps": partial(check_scan, window=200, step=90, threshold=110),
+    "dealing texts": check_dealing,
+    "permutations": partial(check_exceedances, n_texts=20, is_pooled=False),
+    "permutations, many texts": partial(check_exceedances, n_texts=MANY_TEXTS, is_pooled=False),
+    "pooled permutations": partial(check_exceedances, n_texts=20, is_pooled=True),
+    "pooled permutations, many texts": partial(
+        check_exceedances, n_texts=MANY_TEXTS, is_pooled=True
+    ),
+}

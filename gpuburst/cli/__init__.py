@@ -1,0 +1,1 @@
+"""Arguments and messages, with no logic of its own."""

@@ -1,0 +1,80 @@
+"""The options of the verbs, in groups. One that is not given keeps the default it has in Python."""
+
+from inspect import Parameter
+from typing import Annotated, Any
+
+import typer
+
+
+def group(title: str, *options: tuple[str, Any, str]) -> list[Parameter]:
+    """Each option is its flags and placeholder, its type, and its help."""
+    parameters = []
+    for usage, kind, text in options:
+        flags = [word for word in usage.split() if word.startswith("-")]
+        placeholder = " ".join(word for word in usage.split() if word not in flags) or None
+        option = typer.Option(*flags, metavar=placeholder, help=text, rich_help_panel=title)
+        name = flags[0].removeprefix("--").replace("-", "_")
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+        parameters.append(
+            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        )
+    return parameters
+
+
+READING = group(
+    "Reading",
+    ("--metadata FILE", str, "A table with a row for each text. One column holds the file names."),
+    ("--metadata-columns A,B", str, "Names for the columns of a table with no header."),
+    ("--include GLOB", list[str], "Read only the files that match. Repeatable."),
+    ("--exclude GLOB", list[str], "Leave out the files that match. Repeatable."),
+    (
+        "--format NAME",
+        str,
+        "text, tei, tagged or fasta. By default, from the ending or first lines.",
+    ),
+    ("--encoding NAME", str, "Needed only beyond UTF-8, UTF-16 and Windows-1252."),
+    ("--layer NAME", str, "word (default) or tag."),
+    ("--text-element NAME", str, "The XML element that holds the text (default body)."),
+    ("--keep-case", bool, "Tell The from the."),
+    ("--token-pattern REGEX", str, r"What a token is. '\S+' splits on white space only."),
+)
+TEMPORARY = group("Reading", ("--tmp-dir DIR", str, "Where raw files get their temporary store."))
+DEVICES = group(
+    "Computing",
+    ("--device NAME", str, "auto (default), cpu, gpu or gpu:0,1."),
+    ("--workers N", int, "CPU threads. By default, all that this job may use."),
+)
+SEED = group("Computing", ("--seed N", int, "The same seed gives the same result (default 0)."))
+QUIET = group("Writing", ("--quiet -q", bool, "Show no progress and no summary."))
+WRITING = QUIET + group(
+    "Writing",
+    ("--output -o FILE", str, "The table, as .tsv, .csv or .parquet; regions also as .bed."),
+    ("--plot FILE", str, "A plot, as .png, .svg or .pdf."),
+    ("--top N", int, "Only the first N rows. A terminal shows 20 by default."),
+)
+INGEST = QUIET + group("Writing", ("--force", bool, "Replace a store that exists."))
+INFO = QUIET + group(
+    "Writing",
+    ("--json", bool, "Print JSON."),
+    ("--verify", bool, "Read every chunk and check its checksum."),
+)
+COMPARE = group(
+    "Comparing",
+    ("--by COLUMN", str, "The metadata column that gives each text's group."),
+    (
+        "--groups A [B]",
+        list[str],
+        "Values, lists (a,b) or ranges (1..9). A alone: A against the rest.",
+    ),
+    ("--min-count N", int, "Test the words that occur this often in all (default 5)."),
+    ("--alpha P", float, "The false discovery rate (default 0.05)."),
+    ("--resamples N", int, "Exactly so many. By default each word gets what it needs."),
+    ("--max-resamples N", int, "The cap on that. By default one word alone can be significant."),
+)
+SCAN = group(
+    "Scanning",
+    ("--event E", str, "A set of bases such as G+C, or a word."),
+    ("--window M", int, "The window's length, in bases or tokens."),
+    ("--tail NAME", str, "both (default), high or low."),
+    ("--alpha P", float, "The chance of any false region (default 0.05)."),
+)

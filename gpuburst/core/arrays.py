@@ -1,0 +1,36 @@
+"""Array types, and index arithmetic on runs of positions."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+DeviceArray: TypeAlias = Any  # NumPy's or CuPy's
+
+
+def offsets_of(lengths: Any) -> Array:
+    """Where each run starts when the runs are joined, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def enumerate_runs(lengths: Array) -> tuple[Array, Array]:
+    """For each element of the joined runs: the number of its run, and its place in that run."""
+    run = np.repeat(np.arange(len(lengths)), lengths)
+    return run, np.arange(len(run)) - offsets_of(lengths)[run]
+
+
+def spans(start: int, stop: int, size: int) -> list[range]:
+    """Cut a range into pieces of `size`, and a shorter last one."""
+    return [range(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+def ceil_div(dividend: Any, divisor: Any) -> Any:
+    return -(-dividend // divisor)
+
+
+def as_list(value: Any) -> list[Any]:
+    """An option that may be absent, given once or given several times."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple | range) else [value]

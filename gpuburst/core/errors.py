@@ -1,0 +1,40 @@
+"""The package's error and warning, and the checks that options share."""
+
+import numbers
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+
+class GpuburstError(Exception):
+    """A mistake that the user can mend. The message names the cause and the remedy."""
+
+
+class GpuburstWarning(UserWarning):
+    """The result is valid, but may not answer the question that was asked."""
+
+
+def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise GpuburstError(f"{option} is {value!r}. Choose from {', '.join(choices)}.")
+
+
+def check_whole(option: str, value: object, low: int, high: int = 2**62) -> int:
+    """Return `value` as an int. Whole floats such as 1e4 are welcome."""
+    if isinstance(value, numbers.Real) and low <= float(value) and value <= high and value % 1 == 0:
+        return int(value)  # type: ignore[call-overload]
+    span = f"of at least {low:,}" if high == 2**62 else f"from {low:,} to {high:,}"
+    raise GpuburstError(f"{option} is {value!r}, but must be a whole number {span}.")
+
+
+def check_probability(option: str, value: object) -> float:
+    if isinstance(value, numbers.Real) and 0 < float(value) < 1:
+        return float(value)
+    raise GpuburstError(f"{option} is {value!r}, but must be a number between 0 and 1.")
+
+
+@contextmanager
+def explaining_os_errors(action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GpuburstError(f"Cannot {action}: {error.strerror or error}.") from error

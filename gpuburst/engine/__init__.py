@@ -1,0 +1,1 @@
+"""Devices, and the scheduling of work on them."""

@@ -1,0 +1,103 @@
+"""Counts in bit-packed indicators. Position i is bit i % 64 of word i // 64."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from gpuburst.core.arrays import DeviceArray, ceil_div
+from gpuburst.kernels.compiler import Device, Kernel, Number, inline
+from gpuburst.kernels.grid import LANES, lane, thread, threads, warp, warps
+
+BLOCK = 16  # words between two cumulative sums
+ONE = np.uint64(1)
+
+
+@intrinsic
+def popcount(typing_context: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
+@inline
+def lowest(word: Number, size: Number) -> Number:
+    """The lowest `size` bits of a word, for a size from 0 to 63."""
+    return word & ((ONE << np.uint64(size)) - ONE)
+
+
+@inline
+def word_at(bits: DeviceArray, position: Number) -> Number:
+    """The 64 bits from `position` on. `bits` ends with a spare word, so this stays inside it."""
+    index = np.uint64(position >> 6)
+    shift = np.uint64(position & 63)
+    return (bits[index] >> shift) | ((bits[index + ONE] << ONE) << (np.uint64(63) - shift))
+
+
+@inline
+def count_before(bits: DeviceArray, sums: DeviceArray, position: Number) -> Number:
+    word = position >> 6
+    count = sums[word // BLOCK] + popcount(lowest(bits[word], position & 63))
+    for index in range(word & -BLOCK, word):
+        count += popcount(bits[np.uint64(index)])
+    return count
+
+
+@inline
+def count_window(bits: DeviceArray, sums: DeviceArray, start: Number, window: Number) -> Number:
+    return count_before(bits, sums, start + window) - count_before(bits, sums, start)
+
+
+@inline
+def slide(count: Number, entering: Number, leaving: Number, distance: Number) -> Number:
+    """A window's count after it moves on by less than 64 positions."""
+    return count + popcount(lowest(entering, distance)) - popcount(lowest(leaving, distance))
+
+
+@Kernel
+def count_blocks(bits: DeviceArray, counts: DeviceArray) -> None:
+    for block in range(thread(), len(bits) // BLOCK, threads()):
+        count = 0
+        for index in range(BLOCK):
+            count += popcount(bits[np.uint64(block * BLOCK + index)])
+        counts[block + 1] = count
+
+
+@Kernel
+def count_windows(
+    bits: DeviceArray, sums: DeviceArray, window: int, step: int, counts: DeviceArray
+) -> None:
+    per_cell = 63 // step + 1
+    for first in range(warp() * per_cell, len(counts), warps() * per_cell):
+        start = first * step
+        count = count_window(bits, sums, start, window)
+        entering = word_at(bits, start + window)
+        leaving = word_at(bits, start)
+        for index in range(lane(), min(per_cell, len(counts) - first), LANES):
+            counts[np.uint64(first + index)] = slide(count, entering, leaving, index * step)
+
+
+def words_for(positions: int) -> int:
+    """The size of a packed array that kernels may read, spare word included."""
+    return positions // 64 + 2
+
+
+def pack(xp: Any, flags: DeviceArray) -> DeviceArray:
+    packed = xp.zeros(words_for(len(flags)) * 8, np.uint8)
+    packed[: ceil_div(len(flags), 8)] = xp.packbits(flags, bitorder="little")
+    return packed.view(np.uint64)
+
+
+def cumulative_sums(device: Device, bits: DeviceArray) -> DeviceArray:
+    """The number of set bits before each block."""
+    counts = device.xp.zeros(len(bits) // BLOCK + 1, np.int64)
+    device.launch(count_blocks, bits, counts, threads=len(counts))
+    return device.xp.cumsum(counts)
+
+
+def window_counts(
+    device: Device, bits: DeviceArray, window: int, step: int, counts: DeviceArray
+) -> None:
+    """Fill `counts` with the number of set bits in each window."""
+    sums = cumulative_sums(device, bits)
+    cells = ceil_div(len(counts), 63 // step + 1)
+    device.launch(count_windows, bits, sums, window, step, counts, warps=cells)

@@ -1,0 +1,86 @@
+"""Translates a kernel for CuPy, with the GPU's own side of `grid.py` and `vectors.py`."""
+
+import functools
+import types
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import cupy
+import numpy as np
+from cupyx import jit
+
+from gpuburst.core.arrays import DeviceArray
+from gpuburst.kernels.compiler import Number
+
+LANES = 32
+VECTOR = 1
+TILE = 256  # eight resamples a lane for each atomic addition
+
+warnings.filterwarnings("ignore", "cupyx.jit.rawkernel is experimental", FutureWarning)
+warnings.filterwarnings("ignore", "Decorator .* may not supported in JIT", RuntimeWarning)
+
+
+def thread() -> Number:
+    return np.int64(jit.grid(1))
+
+
+def threads() -> Number:
+    return np.int64(jit.gridsize(1))
+
+
+def layer() -> Number:
+    return np.int64(jit.blockIdx.y)
+
+
+def layers() -> Number:
+    return np.int64(jit.gridDim.y)
+
+
+def add_atomically(array: DeviceArray, index: Number, amount: Number) -> None:
+    if amount != 0:
+        jit.atomic_add(array, index, amount)
+
+
+def load(array: DeviceArray, i: Number, j: Number, slot: Number) -> Number:
+    return array[i, j, slot]
+
+
+def store(array: DeviceArray, i: Number, j: Number, slot: Number, value: Number) -> None:
+    array[i, j, slot] = value
+
+
+def spread(scalar: Number) -> Number:
+    return scalar
+
+
+def numbered(first: Number) -> Number:
+    return np.uint64(first)
+
+
+def count_true(flags: Number) -> Number:
+    return np.int64(flags)
+
+
+def popcount(word: Number) -> Number:
+    return np.int64(cupy.bitwise_count(word))
+
+
+_OWN_FUNCTIONS = (
+    *(thread, threads, layer, layers, add_atomically),
+    *(load, store, spread, numbered, count_true, popcount),
+)
+_OWN_NAMES = {"LANES": LANES, "VECTOR": VECTOR, "TILE": TILE} | {
+    own.__name__: own for own in _OWN_FUNCTIONS
+}
+
+
+@functools.cache
+def translate(function: Callable[..., Any], is_helper: bool = False) -> Any:
+    """A copy of `function` for `cupyx.jit`, which calls such copies of its helpers."""
+    names = function.__globals__ | _OWN_NAMES
+    for name in function.__code__.co_names:
+        if isinstance(names.get(name), types.FunctionType):
+            names[name] = translate(names[name], is_helper=True)
+    copy = types.FunctionType(function.__code__, names)
+    return jit.rawkernel(mode="numpy", device=is_helper)(copy)

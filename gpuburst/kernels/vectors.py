@@ -1,0 +1,160 @@
+"""Values that span lanes: an LLVM vector on the CPU, and a plain scalar in each GPU thread.
+
+A kernel that keeps one running sum for each resample reads the same on both devices, and the
+sums stay in registers on both. Operators promote types as NumPy does, and so does CuPy's
+compiler. The GPU's side of the five functions at the end is in `cuda.py`.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numba.np.numpy_support import as_dtype, from_dtype
+
+# Four AVX-512 registers of int32, or eight of AVX2: enough to hide the latency of an addition.
+WIDTH = 64
+
+_INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: types.Type) -> None:
+        self.dtype = dtype
+        super().__init__(f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, WIDTH))
+
+
+def _convert(context: Any, builder: Any, value: Any, source: Any, dtype: Any) -> Any:
+    """Emit `value`, a scalar or a vector, as a vector of `dtype`."""
+    target = context.get_value_type(Vector(dtype))
+    if not isinstance(source, Vector):
+        scalar = context.cast(builder, value, source, dtype)
+        first = builder.insert_element(target(ir.Undefined), scalar, _INT32(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDTH)(None))
+    if value.type == target:
+        return value
+    signed = getattr(source.dtype, "signed", False)
+    if isinstance(dtype, types.Float):
+        return (builder.sitofp if signed else builder.uitofp)(value, target)
+    return (builder.sext if signed else builder.zext)(value, target)
+
+
+def _define(operators: list[Any], emit: Callable[..., Any], result: Any = None) -> None:
+    """Give vectors the `operators`. `emit(builder, dtype, a, b)` sees promoted operands."""
+
+    @intrinsic
+    def apply(typing_context: Any, left: Any, right: Any) -> Any:
+        operands = (as_dtype(types.unliteral(getattr(x, "dtype", x))) for x in (left, right))
+        dtype = from_dtype(np.result_type(*operands))
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            pairs = zip(values, signature.args, strict=True)
+            return emit(builder, dtype, *(_convert(context, builder, *x, dtype) for x in pairs))
+
+        return Vector(result or dtype)(left, right), generate
+
+    def choose(left, right):  # type: ignore[no-untyped-def]  # numba matches the lambda's signature
+        if isinstance(left, Vector) or isinstance(right, Vector):
+            return lambda left, right: apply(left, right)
+
+    for python_operator in operators:
+        overload(python_operator, jit_options={"forceinline": True})(choose)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
+        return getattr(builder, "f" + name if isinstance(dtype, types.Float) else name)(a, b)
+
+    return emit
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    def emit(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
+        if isinstance(dtype, types.Float):
+            return builder.fcmp_ordered(symbol, a, b)
+        return (builder.icmp_signed if dtype.signed else builder.icmp_unsigned)(symbol, a, b)
+
+    return emit
+
+
+_define([operator.add, operator.iadd], _arithmetic("add"))
+_define([operator.sub, operator.isub], _arithmetic("sub"))
+_define([operator.mul], _arithmetic("mul"))
+_define([operator.and_], _arithmetic("and_"))
+_define([operator.or_], _arithmetic("or_"))
+_define([operator.xor], _arithmetic("xor"))
+_define([operator.rshift], _arithmetic("lshr"))  # for unsigned values only
+_define([operator.lt], _comparison("<"), types.boolean)
+_define([operator.le], _comparison("<="), types.boolean)
+_define([operator.ge], _comparison(">="), types.boolean)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array_type = signature.args[0]
+    array = context.make_array(array_type)(context, builder, values[0])
+    index = [context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2, 3)]
+    pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    return builder.bitcast(pointer, context.get_value_type(Vector(array_type.dtype)).as_pointer())
+
+
+@intrinsic
+def load(typing_context: Any, array: Any, i: Any, j: Any, slot: Any) -> Any:
+    """`array[i, j, slot]`, with one slot for each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=1)
+
+    return Vector(array.dtype)(array, i, j, slot), generate
+
+
+@intrinsic
+def store(typing_context: Any, array: Any, i: Any, j: Any, slot: Any, value: Any) -> Any:
+    """`array[i, j, slot] = value`, with one slot for each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        widened = _convert(context, builder, values[4], value, array.dtype)
+        builder.store(widened, _address(context, builder, signature, values), align=1)
+
+    return types.void(array, i, j, slot, value), generate
+
+
+@intrinsic
+def spread(typing_context: Any, scalar: Any) -> Any:
+    """The same value in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _convert(context, builder, values[0], scalar, scalar)
+
+    return Vector(scalar)(scalar), generate
+
+
+@intrinsic
+def numbered(typing_context: Any, first: Any) -> Any:
+    """Each lane's own number, as uint64, where `first` counts from the slot of this lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = _convert(context, builder, values[0], first, types.uint64)
+        return builder.add(start, start.type([ir.IntType(64)(i) for i in range(WIDTH)]))
+
+    return Vector(types.uint64)(first), generate
+
+
+@intrinsic
+def count_true(typing_context: Any, flags: Any) -> Any:
+    """How many of the lanes that this thread holds are true."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(builder.bitcast(values[0], ir.IntType(WIDTH)))
+
+    return types.int64(flags), generate

@@ -1,0 +1,1 @@
+"""Plain tables to files and plots."""

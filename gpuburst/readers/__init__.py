@@ -1,0 +1,1 @@
+"""Files to sequences and their metadata, one module a format."""

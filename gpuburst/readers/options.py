@@ -1,0 +1,63 @@
+"""How files are read."""
+
+import codecs
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from gpuburst.core.errors import GpuburstError, check_choice
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The reading options that `gb.open`, `gb.ingest` and the verbs take as keywords."""
+
+    metadata: Any = None  # a path or a pandas DataFrame
+    metadata_columns: str | Sequence[str] | None = None
+    include: str | Sequence[str] | None = None
+    exclude: str | Sequence[str] | None = None
+    format: str | None = None
+    encoding: str | None = None
+    layer: str = "word"
+    text_element: str | None = None
+    keep_case: bool = False
+    token_pattern: str | None = None
+    tokenizer: Callable[[str], Iterable[str]] | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("--layer", self.layer, ("word", "lemma", "tag"))
+        if self.metadata_columns and self.metadata is None:
+            raise GpuburstError("--metadata-columns names the columns of --metadata. Give both.")
+        for path in self.metadata_paths:
+            if not path.is_file():
+                raise GpuburstError(f"There is no metadata file {str(path)!r}.")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise GpuburstError(
+                f"--encoding {self.encoding} is unknown. Give one such as utf-8 or cp1251."
+            ) from None
+
+    @property
+    def metadata_paths(self) -> list[Path]:
+        """The metadata's file, if it has one."""
+        is_path = isinstance(self.metadata, str | os.PathLike)
+        return [Path(self.metadata).expanduser()] if is_path else []
+
+    def chosen(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        values = ((field, getattr(self, field.name)) for field in fields(self))
+        return {
+            field.name: value
+            for field, value in values
+            if (value is not None if field.default is None else value != field.default)
+        }
+
+    def refuse_except(self, allowed: Iterable[str], reason: str) -> None:
+        """An option that would do nothing is a mistake."""
+        for name in sorted(self.chosen().keys() - set(allowed)):
+            raise GpuburstError(f"--{name.replace('_', '-')} does not apply: {reason}.")

@@ -1,0 +1,31 @@
+"""Text as `word/tag` items, as in the Brown corpus: a file is one text."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from gpuburst.core.wording import Remarks
+from gpuburst.readers.files import at_breaks, read_text
+from gpuburst.readers.options import Reading
+
+TAG = re.compile(r"(?<=\S)/[^/\s]+(?!\S)")
+ALPHANUMERIC = re.compile(r"[^\W_]")
+
+
+def is_tagged(head: bytes) -> bool:
+    """Whether nine in ten items end in a tag. Dates and addresses do not count."""
+    items = head.split()
+    if head.count(b"/") < 0.9 * len(items):
+        return False
+    pairs = (item.rpartition(b"/") for item in items if b"://" not in item)
+    tagged = sum(bool(word and tag and not tag.isdigit()) for word, _, tag in pairs)
+    return tagged >= 0.9 * len(items) > 0
+
+
+def read(path: Path, reading: Reading, remarks: Remarks) -> Iterator[tuple[str, str]]:
+    for piece in at_breaks(read_text(path, reading.encoding, remarks)):
+        if reading.layer == "word":
+            yield "", TAG.sub("", piece)
+        else:
+            pairs = (item.rpartition("/") for item in piece.split())
+            yield "", "".join(f"{tag} " for word, _, tag in pairs if ALPHANUMERIC.search(word))

@@ -1,0 +1,1 @@
+"""The zarr layout, and the way from files to it."""

@@ -1,0 +1,128 @@
+"""One-dimensional zarr arrays whose every chunk is present and carries a checksum.
+
+zarr writes them. Reading goes straight to the chunk files: that is six times as fast, and a
+missing chunk is an error here, where zarr would give zeros.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import google_crc32c
+import numpy as np
+import pyarrow as pa
+
+from gpuburst.core.arrays import Array
+from gpuburst.core.errors import GpuburstError
+
+CHUNK_BYTES = 1 << 20
+CHUNKS_IN_WRITE = 8
+CRC_RESIDUE = 0x48674BC7  # the CRC-32C of any data that is followed by its own CRC-32C
+
+
+@contextmanager
+def explaining_damage(store: Path, part: str) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise GpuburstError(
+            f"Cannot read {part} in the store {store}: {error.strerror}."
+        ) from error
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        state = "missing" if isinstance(error, FileNotFoundError) else f"altered ({error})"
+        raise GpuburstError(
+            f"The store {store} is damaged: {part} is {state}. "
+            "Copy it again, or rebuild it with `gpuburst ingest --force`."
+        ) from error
+
+
+class ArrayWriter:
+    """Appends to a new array, and holds back only a few chunks."""
+
+    def __init__(self, path: Path, dtype: Any, compress: bool) -> None:
+        self.path, self.dtype, self.compress = path, np.dtype(dtype), compress
+        self.length = 0
+        self._chunk = CHUNK_BYTES // self.dtype.itemsize
+        self._held = [np.empty(0, dtype)]
+        self._written = 0
+        self._array: Any = None
+
+    def append(self, values: Array) -> None:
+        self._held.append(values)
+        self.length += len(values)
+        if self.length - self._written >= CHUNKS_IN_WRITE * self._chunk:
+            self._write((self.length - self._written) // self._chunk * self._chunk)
+
+    def close(self) -> None:
+        self._write(self.length - self._written)
+
+    def _write(self, count: int) -> None:
+        import zarr
+        from zarr.codecs import Crc32cCodec, ZstdCodec
+
+        if self._array is None:
+            compressors = [ZstdCodec(level=1)] * self.compress
+            self._array = zarr.create_array(
+                self.path,
+                shape=(0,),
+                dtype=self.dtype,
+                chunks=(max(1, min(self._chunk, count)),),
+                compressors=[*compressors, Crc32cCodec()],
+                config={"write_empty_chunks": True},
+                zarr_format=3,
+            )
+        values = np.concatenate(self._held, dtype=self.dtype)
+        self._array.append(values[:count])
+        self._held, self._written = [values[count:]], self._written + count
+
+
+class StoredArray:
+    def __init__(self, store: Path, name: str, length: int) -> None:
+        self.store, self.name, self.length = store, name, length
+        with explaining_damage(store, f"{name}/zarr.json"):
+            description = json.loads((store / name / "zarr.json").read_bytes())
+            self.dtype = np.dtype(description["data_type"]).newbyteorder("<")
+            (self.chunk,) = description["chunk_grid"]["configuration"]["chunk_shape"]
+            self._is_compressed = any(codec["name"] == "zstd" for codec in description["codecs"])
+            if description["shape"] != [length] or self.chunk < 1:
+                raise ValueError("its shape is wrong")
+
+    def _read_chunk(self, index: int) -> Array:
+        part = f"{self.name}/c/{index}"
+        with explaining_damage(self.store, part):
+            data = (self.store / part).read_bytes()
+            if google_crc32c.value(data) != CRC_RESIDUE:
+                raise ValueError("its checksum is wrong")
+            content = memoryview(data)[:-4]
+            if self._is_compressed:
+                content = pa.decompress(content, self.chunk * self.dtype.itemsize, "zstd")
+            return np.frombuffer(content, self.dtype).reshape(self.chunk)
+
+    def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[Array]:
+        stop = self.length if stop is None else min(stop, self.length)
+        for first in range(start - start % self.chunk, stop, self.chunk):
+            yield self._read_chunk(first // self.chunk)[max(start - first, 0) : stop - first]
+
+    def read(self, start: int = 0, stop: int | None = None) -> Array:
+        """The values from `start` to `stop`, with zeros past the end."""
+        values = np.empty((self.length if stop is None else stop) - start, self.dtype)
+        filled = 0
+        for piece in self.pieces(start, stop):
+            values[filled : filled + len(piece)] = piece
+            filled += len(piece)
+        values[filled:] = 0
+        return values
+
+
+def strings_to_arrays(strings: Iterable[str]) -> tuple[Array, Array]:
+    """UTF-8 bytes and their offsets, as Arrow lays them out."""
+    array = pa.array(strings, pa.large_string())
+    offsets = np.frombuffer(array.buffers()[1], np.int64)[: len(array) + 1]
+    return np.frombuffer(array.buffers()[2], np.uint8)[: offsets[-1]], offsets
+
+
+def arrays_to_strings(data: Array, offsets: Array) -> pa.Array:
+    buffers = pa.py_buffer(offsets), pa.py_buffer(data)
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)

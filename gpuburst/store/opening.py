@@ -1,0 +1,171 @@
+"""From whatever the user names to a store."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from gpuburst.core.arrays import as_list
+from gpuburst.core.atomic import built_aside
+from gpuburst.core.errors import GpuburstError, explaining_os_errors
+from gpuburst.core.progress import progress
+from gpuburst.core.wording import Remarks, listed
+from gpuburst.readers.discovery import Files, expand, find_files, is_store
+from gpuburst.readers.options import PathLike, Reading
+from gpuburst.store.base import Store, StoreWriter, read_attributes
+from gpuburst.store.corpus import Corpus, write_corpus
+from gpuburst.store.genome import Genome, write_genome
+
+Source: TypeAlias = Store | PathLike | Sequence[Store | PathLike]
+
+KINDS: dict[str, type[Store]] = {"corpus": Corpus, "genome": Genome}
+TABLE_OPTIONS = ("metadata", "metadata_columns")
+
+
+def open_store(
+    source: Source, *, tmp_dir: PathLike | None = None, quiet: bool = False, **reading: Any
+) -> Store:
+    """Open a store, or read files, folders and globs into a temporary one.
+
+    The keywords are the reading options of docs/inputs.md, such as `metadata=` and `keep_case=`.
+    A temporary store lasts as long as the object that is returned.
+    """
+    stores = open_stores(source, tmp_dir=tmp_dir, quiet=quiet, **reading)
+    if len(stores) > 1:
+        raise GpuburstError(
+            f"That is {len(stores)} inputs ({listed([store.name for store in stores], 3)}). "
+            "Give one, or join their files with `gpuburst ingest`."
+        )
+    return stores[0]
+
+
+def open_stores(
+    source: Source, *, tmp_dir: PathLike | None = None, quiet: bool = False, **options: Any
+) -> list[Store]:
+    """Each store and each DNA file is an input of its own. Text files together are one corpus."""
+    reading = _reading(options)
+    stores: list[Store] = []
+    raw: list[PathLike] = []
+    for item in _sources(source):
+        if isinstance(item, Store):
+            stores.append(_with_options(item, reading))
+        elif all(map(is_store, paths := expand(item))):
+            stores += [_with_options(_load(path), reading) for path in paths]
+        else:
+            raw.append(item)
+    if raw:
+        remarks = Remarks()
+        files = find_files(raw, reading, remarks)
+        if files.format == "fasta":
+            for path, name in zip(files.paths, files.names, strict=True):
+                one = Files([path], [name], files.format)
+                stores.append(_build_temporary(one, reading, remarks, tmp_dir, quiet))
+                remarks = Remarks()
+        else:
+            stores.append(_build_temporary(files, reading, remarks, tmp_dir, quiet))
+    return stores
+
+
+def ingest(
+    source: PathLike | Sequence[PathLike],
+    output: PathLike,
+    *,
+    force: bool = False,
+    quiet: bool = False,
+    **reading: Any,
+) -> Store:
+    """Read files, folders and globs into one store at `output`, which appears once it is whole.
+
+    `force` replaces a store that is there. The other keywords are those of `gb.open`.
+    """
+    path, options, remarks = Path(output).expanduser(), _reading(reading), Remarks()
+    if path.exists():
+        if not _is_own_store(path):
+            raise GpuburstError(f"{path} exists and is not a store. Give the store another name.")
+        if not force:
+            raise GpuburstError(f"The store {path} exists. Replace it with --force.")
+    files = find_files(_sources(source), options, remarks)
+    if path.exists() and any(path.resolve() in file.resolve().parents for file in files.paths):
+        raise GpuburstError(f"An input lies inside {path}. Give the store another name.")
+    with built_aside(path, replace_folder=force) as draft:
+        _build(draft, files, options, remarks, quiet)
+    return _load(path)
+
+
+def _is_own_store(path: Path) -> bool:
+    """Even a damaged one, but never a folder that holds anything else."""
+    try:
+        marks = (path / "zarr.json", path / "offsets" / "zarr.json")
+        is_marked = marks[1].exists() or b'"gpuburst"' in marks[0].read_bytes()
+        return is_marked and all(
+            entry.name in ("zarr.json", ".DS_Store") or {"c", "zarr.json"} >= set(os.listdir(entry))
+            for entry in path.iterdir()
+        )
+    except OSError:
+        return False
+
+
+def _sources(source: Source) -> list[Any]:
+    sources = as_list(source)
+    if not sources or not all(isinstance(item, Store | str | os.PathLike) for item in sources):
+        raise GpuburstError("An input is a store, a file, a folder, a glob, or a list of them.")
+    return sources
+
+
+def _reading(options: dict[str, Any]) -> Reading:
+    for name in options.keys() - {field.name for field in fields(Reading)}:
+        raise GpuburstError(f"There is no option {name!r}.")
+    return Reading(**options)
+
+
+def _load(path: Path) -> Store:
+    attributes = read_attributes(path)
+    if attributes["kind"] not in KINDS:
+        raise GpuburstError(f"{path} holds a {attributes['kind']}. Upgrade gpuburst to read it.")
+    return KINDS[attributes["kind"]](path.resolve(), attributes)
+
+
+def _with_options(store: Store, reading: Reading) -> Store:
+    allowed = (*TABLE_OPTIONS, "encoding") if isinstance(store, Corpus) else ()
+    reading.refuse_except(allowed, f"{store.name} has been read already. Ingest its files again")
+    if isinstance(store, Corpus) and reading.metadata is not None:
+        return store.with_metadata(reading)
+    return store
+
+
+def _build(path: Path, files: Files, reading: Reading, remarks: Remarks, quiet: bool) -> None:
+    if files.format == "fasta":
+        reading.refuse_except(("include", "exclude", "format"), "the input is DNA")
+    elif reading.text_element and files.format != "tei":
+        raise GpuburstError("--text-element does not apply: the input is not XML.")
+    with progress("Reading", sum(file.stat().st_size for file in files.paths), quiet) as report:
+        if files.format == "fasta":
+            write_genome(StoreWriter(path), files, remarks, report)
+        else:
+            write_corpus(StoreWriter(path), files, reading, remarks, report)
+
+
+def _build_temporary(
+    files: Files, reading: Reading, remarks: Remarks, tmp_dir: PathLike | None, quiet: bool
+) -> Store:
+    place = tmp_dir or tempfile.gettempdir()
+    with explaining_os_errors(f"write a temporary store in {place} (--tmp-dir names the folder)"):
+        folder = _TemporaryFolder(place)
+        _build(folder.path / "store", files, reading, remarks, quiet)
+    store = _load(folder.path / "store")
+    store.temporary_folder = folder
+    store.name = files.title
+    store.sources = [*files.paths, *reading.metadata_paths]
+    return store
+
+
+class _TemporaryFolder:
+    """Goes when its last reference does, or at exit."""
+
+    def __init__(self, place: PathLike) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="gpuburst-", dir=place))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
