@@ -1,6 +1,7 @@
 """Which words differ between two groups of texts."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from gpuburst.analyses.groups import LEFT_OUT, Groups, two_groups
-from gpuburst.analyses.result import Result, warn
+from gpuburst.analyses.result import Result, strings, warn
 from gpuburst.analyses.word_tests import permutation
 from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample
-from gpuburst.core.arrays import Array
+from gpuburst.core.arrays import Array, ascending
 from gpuburst.core.errors import GpuburstError, check_probability, check_whole
 from gpuburst.core.wording import counted, note
 from gpuburst.engine.scheduler import Engine
@@ -137,7 +138,8 @@ def _sample(corpus: Corpus, groups: Groups, min_count: int) -> tuple[Sample, lis
                 "vary within each group, so it needs at least two in each."
             )
     counts = corpus.counts if len(texts) == len(lengths) else corpus.counts[:, texts]
-    words = np.flatnonzero(counts @ np.ones(len(texts), np.int64) >= max(1, min_count))
+    totals = counts @ np.ones(len(texts), counts.dtype)
+    words = np.flatnonzero(totals >= max(1, min_count))
     if not len(words):
         raise GpuburstError(f"No word occurs {min_count:,} times. Lower --min-count.")
     sample = Sample(counts, words, lengths[texts], groups.of_text[texts] == 0)
@@ -172,12 +174,11 @@ def _check_power(sample: Sample, plan: Plan, table: pd.DataFrame) -> list[str]:
 
 def _order(p: Array, significant: Array, sample: Sample) -> Array:
     """Smallest p first. Among significant words of one p, the clearest difference comes first."""
-    rank = np.unique(p, return_inverse=True)[1]
-    order = np.sort(rank * len(p) + np.arange(len(p))) % len(p)
+    order = ascending(p)
     head = order[: significant.sum()]
-    sums, n_texts = sample.sums, len(sample.lengths)
-    variation = sums.squares[head] - sums.frequencies[:, head].sum(axis=0) ** 2 / n_texts
-    clarity = (sample.means[0, head] - sample.means[1, head]) ** 2 / np.maximum(variation, 1e-300)
+    top = replace(sample, words=sample.words[head])
+    variation = top.sums.squares - top.sums.frequencies.sum(axis=0) ** 2 / len(top.lengths)
+    clarity = (top.means[0] - top.means[1]) ** 2 / np.maximum(variation, 1e-300)
     order[: len(head)] = head[np.lexsort([-clarity, p[head]])]
     return order
 
@@ -187,10 +188,12 @@ def _table(
 ) -> pd.DataFrame:
     adjusted = plan.adjust(outcome.p)
     order = _order(outcome.p, adjusted <= plan.alpha, sample)
-    counts, texts, means = (x.take(order, 1) for x in (*sample.sums[:2], sample.means))
-    rates = np.maximum(counts, 0.5) / sample.tokens[:, None]
+    sample = replace(sample, words=sample.words[order])
+    counts, texts, means = sample.sums.counts, sample.sums.texts, sample.means
+    halved = np.maximum(counts, 0.5)
+    adjusted = adjusted[order]
     is_tied = np.abs(means[0] - means[1]) <= 1e-12 * means[0]
-    columns: dict[str, Any] = {"word": pd.array(vocabulary.take(sample.words[order]), "str")}
+    columns: dict[str, Any] = {"word": strings(vocabulary, sample.words)}
     pairs = {
         "count": counts,
         "per_million": counts * (1e6 / sample.tokens[:, None]),
@@ -200,12 +203,12 @@ def _table(
     for name, (a, b) in pairs.items():
         columns |= {f"{name}_a": a, f"{name}_b": b}
     columns |= {
-        "log_ratio": np.log2(rates[0] / rates[1]),
-        "dp_norm": sample.sums.dp[order] / (1 - sample.lengths.min() / sample.tokens.sum()),
-        "favours": pd.array([*names, ""], "str").take(np.where(is_tied, 2, means[0] < means[1])),
+        "log_ratio": np.log2(halved[0] / halved[1] * (sample.tokens[1] / sample.tokens[0])),
+        "dp_norm": sample.sums.dp / (1 - sample.lengths.min() / sample.tokens.sum()),
+        "favours": strings([*names, ""], np.where(is_tied, 2, means[0] < means[1])),
         "p": outcome.p[order],
-        "p_adjusted": adjusted[order],
-        "significant": adjusted[order] <= plan.alpha,
+        "p_adjusted": adjusted,
+        "significant": adjusted <= plan.alpha,
         "resamples": outcome.resamples[order],
     }
     return pd.DataFrame(columns, copy=False)

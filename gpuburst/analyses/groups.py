@@ -27,7 +27,7 @@ class Column:
     """A metadata column, with the spellings of each value merged."""
 
     def __init__(self, corpus: Corpus, name: str) -> None:
-        names = list(corpus.metadata.columns)
+        names = [each for each, _ in corpus.columns]
         found = [i for i, each in enumerate(names) if each == name] or [
             i for i, each in enumerate(names) if fold(each) == fold(name)
         ]
@@ -36,9 +36,9 @@ class Column:
         if not found:
             known = f"The columns are {listed(names, 40)}" if names else "Give --metadata"
             raise GpuburstError(f"{corpus.name} has no metadata column {name!r}. {known}.")
-        self.name = names[found[0]]
-        codes, cells = pd.factorize(corpus.metadata.iloc[:, found[0]])
-        written = cells.tolist()
+        self.name, cells = corpus.columns[found[0]]
+        encoded = cells.dictionary_encode()
+        codes, written = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
         spellings: dict[str, list[str]] = {}
         for code in np.argsort(-np.bincount(codes), kind="stable"):
             spellings.setdefault(fold(written[code]), []).append(written[code])

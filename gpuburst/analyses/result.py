@@ -7,14 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from gpuburst.core.arrays import Array
 from gpuburst.core.atomic import built_aside
 from gpuburst.core.errors import GpuburstError, GpuburstWarning
 from gpuburst.output.tables import TABLE_WRITERS
 from gpuburst.readers.options import PathLike
 
 PLOT_ENDINGS = (".png", ".svg", ".pdf")
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def check_destination(path: PathLike, endings: Collection[str]) -> Path:
@@ -24,6 +28,12 @@ def check_destination(path: PathLike, endings: Collection[str]) -> Path:
     if not path.parent.is_dir():
         raise GpuburstError(f"Cannot write {path}: there is no folder {path.parent}.")
     return path
+
+
+def strings(values: Any, chosen: Array) -> Any:
+    """A column of text, made without a Python object for each row."""
+    values = values if isinstance(values, pa.Array) else pa.array(values, pa.large_string())
+    return pd.arrays.ArrowStringArray(values.take(chosen), dtype=TEXT)
 
 
 def warn(message: str) -> str:

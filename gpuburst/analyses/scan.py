@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gpuburst.analyses.regions import find_regions
-from gpuburst.analyses.result import Result
+from gpuburst.analyses.result import Result, strings
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError, check_choice, check_probability, check_whole
 from gpuburst.core.wording import counted, note
@@ -92,13 +92,13 @@ def scan(
     sequence = store.offsets.searchsorted(runs[:, FIRST], "right") - 1
     origin, same = store.offsets[sequence], np.zeros(len(runs), int)
     columns = {
-        "input": pd.array([store.name], "str").take(same),
-        "sequence": pd.array(store.names.take(sequence), "str"),
+        "input": strings([store.name], same),
+        "sequence": strings(store.names, sequence),
         "start": runs[:, FIRST] - origin,
         "end": runs[:, LAST] + window - origin,
-        "event": pd.array([indicator.name], "str").take(same),
+        "event": strings([indicator.name], same),
         "window": same + window,
-        "direction": pd.array(DIRECTIONS, "str").take(is_low),
+        "direction": strings(DIRECTIONS, is_low),
         "peak_start": runs[:, PEAK_START] - origin,
         "peak_count": np.where(is_low, window - runs[:, PEAK], runs[:, PEAK]),
         "expected": same + window * rate,
@@ -128,6 +128,7 @@ def scan(
         "method": "glaz-naus",
         "alpha": alpha,
         "rate": float(rate),
+        "thresholds": (high, window - low),
         "device": engine.name,
     }
     return Scan(pd.DataFrame(columns, copy=False), settings, summary, store.sources)

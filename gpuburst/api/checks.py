@@ -58,18 +58,19 @@ def check_dealing(device: Device) -> Answers:
     keys = resample_key(np.array([SEED], np.uint64), np.array(resamples, np.uint64))
     expected = np.zeros((sum(sizes), len(resamples)), np.int64)
     for text in range(sum(sizes)):
-        drawn = below(draw(keys, np.array([text], np.uint64)), sum(sizes) - text)
+        word = draw(keys, np.array([text // 2], np.uint64)) << np.uint64(32 * (text % 2))
+        drawn = below(word, sum(sizes) - text)
         expected[text] = drawn < sizes[0] - expected.sum(axis=0)
     return _dealt(device, resamples, sizes), expected
 
 
-def check_exceedances(device: Device, n_texts: int, is_pooled: bool) -> Answers:
+def check_exceedances(device: Device, n_texts: int, n_words: int, is_pooled: bool) -> Answers:
     """Lengths that divide 600 let NumPy work in whole numbers, and make many ties."""
     random = np.random.default_rng(2)
     lengths = random.choice([100, 200, 300], n_texts)
-    counts = random.poisson(np.geomspace(2 / n_texts, 3, 12)[:, None], (12, n_texts))
+    counts = random.poisson(np.geomspace(2 / n_texts, 3, n_words)[:, None], (n_words, n_texts))
     counts[:, 0] += 1
-    sizes, resamples = (n_texts // 3, n_texts - n_texts // 3), range(5, 305)
+    sizes, resamples = (n_texts // 3, n_texts - n_texts // 3), range(5, 605)
     in_a = np.arange(n_texts) < sizes[0]
     labels = np.column_stack([in_a, _dealt(device, resamples, sizes)])
     if is_pooled:
@@ -81,7 +82,7 @@ def check_exceedances(device: Device, n_texts: int, is_pooled: bool) -> Answers:
         distance = np.abs(counts * (600 // lengths) @ (labels * n_texts - sizes[0]))
         reached = distance[:, 1:] >= distance[:, :1]
     make_rows = rows.pooled_rows if is_pooled else rows.frequency_rows
-    prepared = make_rows(csr_array(counts.astype(np.int32)), np.arange(12), lengths, in_a)
+    prepared = make_rows(csr_array(counts.astype(np.int32)), np.arange(n_words), lengths, in_a)
     shares = lengths / lengths.sum() if is_pooled else None
     hits = resampling.count_exceedances(device, prepared, SEED, resamples, sizes, shares)
     return hits, reached.sum(axis=1)
@@ -95,10 +96,12 @@ CHECKS: dict[str, Callable[[Device], Answers]] = {
     "scan, short windows": partial(check_scan, window=10, step=3, threshold=9),
     "scan, long steps": partial(check_scan, window=200, step=90, threshold=110),
     "dealing texts": check_dealing,
-    "permutations": partial(check_exceedances, n_texts=20, is_pooled=False),
-    "permutations, many texts": partial(check_exceedances, n_texts=MANY_TEXTS, is_pooled=False),
-    "pooled permutations": partial(check_exceedances, n_texts=20, is_pooled=True),
+    "permutations": partial(check_exceedances, n_texts=20, n_words=140, is_pooled=False),
+    "permutations, many texts": partial(
+        check_exceedances, n_texts=MANY_TEXTS, n_words=9, is_pooled=False
+    ),
+    "pooled permutations": partial(check_exceedances, n_texts=20, n_words=140, is_pooled=True),
     "pooled permutations, many texts": partial(
-        check_exceedances, n_texts=MANY_TEXTS, is_pooled=True
+        check_exceedances, n_texts=MANY_TEXTS, n_words=9, is_pooled=True
     ),
 }

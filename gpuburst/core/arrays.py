@@ -34,3 +34,12 @@ def as_list(value: Any) -> list[Any]:
     if value is None:
         return []
     return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def ascending(values: Array) -> Array:
+    """`np.argsort(values, kind="stable")` for floats of at least 0, several times as fast."""
+    # With the index in its lowest bits a value sorts nearly right, and the stable sort ends that.
+    index_bits = np.uint64((1 << len(values).bit_length()) - 1)
+    keys = np.abs(values).view(np.uint64) & ~index_bits | np.arange(len(values), dtype=np.uint64)
+    order = (np.sort(keys) & index_bits).view(np.int64)
+    return order[np.argsort(values[order], kind="stable")]

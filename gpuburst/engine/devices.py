@@ -26,6 +26,7 @@ class Cpu:
     name = "cpu"
     xp: Any = np
     budget = 32 << 20
+    cache = 1 << 20
     threads = 1
     tile = grid.TILE
 
@@ -55,6 +56,8 @@ class Cpu:
 
 class Gpu:
     """One CUDA device. Its arrays may be touched only inside `with gpu:`."""
+
+    cache = 0
 
     def __init__(self, index: int) -> None:
         import cupy

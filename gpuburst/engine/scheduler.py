@@ -3,9 +3,8 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dask import threaded
 
@@ -39,13 +38,18 @@ class Engine:
         self.quiet = quiet
         self._speed = CORES_PER_GPU if gpus else 1
 
-    def split(self, work: range, seconds: float, grain: int, most: int = 2**30) -> list[range]:
-        """Cut work that takes one core about `seconds` into even tasks of whole grains."""
+    def split(
+        self, work: range, seconds: float, grain: int, most: int = 2**30, blocks: int = 1
+    ) -> list[range]:
+        """Cut work that takes one core about `seconds` into even pieces of whole grains.
+
+        Each piece makes a task for each of the `blocks` that the work is already cut into.
+        """
         seconds /= self._speed
         workers = len(self.devices)
         rounds = math.ceil(max(seconds / LONGEST_TASK_SECONDS, len(work) / most) / workers)
         tasks = max(1, min(workers * rounds, int(seconds / SHORTEST_TASK_SECONDS)))
-        grains = min(ceil_div(len(work), tasks * grain), most // grain)
+        grains = min(ceil_div(len(work), ceil_div(tasks, blocks) * grain), most // grain)
         return spans(work.start, work.stop, max(1, grains) * grain)
 
     def map(
@@ -67,9 +71,11 @@ class Engine:
         graph = {("task", i): (functools.partial(run, item),) for i, item in enumerate(items)}
         with progress(label, len(items), self.quiet) as report:
 
-            def after_task(key: object, outcome: object, _: object, state: dict, worker: object):  # type: ignore[no-untyped-def,type-arg]
+            def after_task(key: Any, outcome: Any, graph: Any, state: Any, worker: Any) -> None:
                 report(len(state["finished"]))
 
-            with ThreadPoolExecutor(len(self.devices)) as pool:
-                callbacks = [(None, None, None, after_task, None)]
-                return list(threaded.get(graph, list(graph), pool=pool, callbacks=callbacks))
+            options = {
+                "num_workers": len(self.devices),
+                "callbacks": [(None, None, None, after_task, None)],
+            }
+            return list(threaded.get(graph, list(graph), **options))

@@ -26,9 +26,21 @@ def lowest(word: Number, size: Number) -> Number:
 
 
 @inline
-def word_at(bits: DeviceArray, position: Number) -> Number:
-    """The 64 bits from `position` on. `bits` ends with a spare word, so this stays inside it."""
-    index = np.uint64(position >> 6)
+def lowest_set(word: Number) -> Number:
+    return popcount(~word & (word - ONE))
+
+
+@inline
+def highest_set(word: Number) -> Number:
+    for level in range(6):
+        word |= word >> (ONE << np.uint64(level))
+    return popcount(word) - 1
+
+
+@inline
+def word_after(bits: DeviceArray, position: Number, words: Number) -> Number:
+    """The 64 bits that start so many words after `position`. `bits` ends with a spare word."""
+    index = np.uint64((position >> 6) + words)
     shift = np.uint64(position & 63)
     return (bits[index] >> shift) | ((bits[index + ONE] << ONE) << (np.uint64(63) - shift))
 
@@ -70,8 +82,8 @@ def count_windows(
     for first in range(warp() * per_cell, len(counts), warps() * per_cell):
         start = first * step
         count = count_window(bits, sums, start, window)
-        entering = word_at(bits, start + window)
-        leaving = word_at(bits, start)
+        entering = word_after(bits, start + window, 0)
+        leaving = word_after(bits, start, 0)
         for index in range(lane(), min(per_cell, len(counts) - first), LANES):
             counts[np.uint64(first + index)] = slide(count, entering, leaving, index * step)
 

@@ -57,6 +57,7 @@ class Device(Protocol):
     name: str
     xp: Any  # numpy or cupy
     budget: int  # bytes of working memory for one task
+    cache: int  # bytes of cache that a thread has to itself
     threads: int  # how many threads one launch needs to keep the device busy
     tile: int  # resamples that a warp takes at a time
 

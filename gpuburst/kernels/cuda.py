@@ -62,8 +62,12 @@ def count_true(flags: Number) -> Number:
     return np.int64(flags)
 
 
+# cupyx.jit turns `cupy.bitwise_count` into C that does not compile.
+_popcll = cupy._core.create_ufunc("popcll", ("L->l",), "out0 = (long long)__popcll(in0)")
+
+
 def popcount(word: Number) -> Number:
-    return np.int64(cupy.bitwise_count(word))
+    return _popcll(word)
 
 
 _OWN_FUNCTIONS = (

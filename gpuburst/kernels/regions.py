@@ -1,119 +1,140 @@
 """Finds the runs of windows whose counts reach a threshold, without writing any count down.
 
 A thread walks a segment of windows, a cell of up to 64 at a time. The bits that enter and leave
-over a cell bound its counts, and most cells need nothing more. The low tail is the high tail of
-the complement, so a "score" is the count for the one and the window less the count for the other.
+over a cell, or over a leap of several, bound its counts, and most need nothing more. The low tail
+is the high tail of the complement, whose "score" is the window less the count.
 """
 
 import numpy as np
 
 from gpuburst.core.arrays import Array, DeviceArray, ceil_div, enumerate_runs, offsets_of
-from gpuburst.kernels.bits import count_window, cumulative_sums, popcount, slide, word_at
+from gpuburst.kernels.bits import (
+    ONE,
+    count_window,
+    cumulative_sums,
+    highest_set,
+    lowest_set,
+    popcount,
+    slide,
+    word_after,
+)
 from gpuburst.kernels.compiler import Device, Kernel, Number, inline
 from gpuburst.kernels.grid import thread, threads
 
 # The columns of a run: its first and last window starts, its best score and where that starts.
 FIRST, LAST, PEAK, PEAK_START = range(4)
 SHORTEST_SEGMENT = 2048  # windows; a shorter one would spend its time on its first count
+LEAP = 16  # cells
+ALL = ~np.uint64(0)
 
 
 @inline
-def record_cell(
-    runs: DeviceArray,
-    run: Number,
-    first_run: Number,
-    start: Number,
-    size: Number,
-    score: Number,
-    rises: Number,
-    falls: Number,
-    threshold: Number,
-    window: Number,
-    step: Number,
-) -> Number:
-    """Add a cell's significant windows to the open run or to a new one. Return the open run."""
-    is_open = run >= first_run
-    if is_open:  # noqa: SIM102 - on the GPU `and` is not sure to skip its right side
-        if start - runs[run, LAST] <= window:  # noqa: SIM102
-            if score - popcount(falls) >= threshold and score + popcount(rises) <= runs[run, PEAK]:
-                runs[run, LAST] = start + (size - 1) * step
-                return run
-    first = 64
-    last = -1
-    best = -1  # a score, and below it the distance from the cell's end, so the first peak wins
-    for index in range(size):
-        distance = index * step
-        moved = slide(score, rises, falls, distance)
-        first = min(first, distance if moved >= threshold else 64)
-        last = max(last, distance if moved >= threshold else -1)
-        best = max(best, moved * 64 + 63 - distance)
-    if last < 0:
-        return run
-    if is_open:
-        is_open = start + first - runs[run, LAST] <= window
-    if not is_open:
-        run += 1
-        runs[run, FIRST] = start + first
-        runs[run, PEAK] = -1
-    runs[run, LAST] = start + last
-    if best >> 6 > runs[run, PEAK]:
-        runs[run, PEAK] = best >> 6
-        runs[run, PEAK_START] = start + 63 - (best & 63)
+def moves_at(
+    bits: DeviceArray, start: Number, words: Number, window: Number, flip: Number
+) -> tuple[Number, Number]:
+    """The steps at which the score rises, and those at which it falls, as bits."""
+    entering = word_after(bits, start + window, words) ^ flip
+    leaving = word_after(bits, start, words) ^ flip
+    return entering & ~leaving, leaving & ~entering
+
+
+@inline
+def judge_cell(
+    score: Number, rises: Number, falls: Number, tested: Number, threshold: Number
+) -> tuple[Number, Number]:
+    """The significant windows of a cell as bits, and 64 × the best score + 63 - its place."""
+    significant = np.uint64(0)
+    best = -1
+    for place in range(64):
+        moved = slide(score, rises, falls, place)
+        bit = tested & (ONE << np.uint64(place)) if moved >= threshold else np.uint64(0)
+        significant |= bit
+        best = max(best, moved * 64 + 63 - place if bit else -1)
+    return significant, best
+
+
+@inline
+def scan_segment(
+    bits: DeviceArray, sums: DeviceArray, start: Number, size: Number, window: Number, step: Number,
+    flip: Number, threshold: Number, runs: DeviceArray, run: Number,
+) -> Number:  # fmt: skip
+    """Write the runs among `size` windows to the rows after `run`. Return the last row used."""
+    # A cell spans at most one window length, so all its windows overlap.
+    per_cell = max(1, min(64, window) // step)
+    stride = per_cell * step
+    in_cell = ALL >> np.uint64(64 - min(64, stride))
+    tested = np.uint64(0)
+    for index in range(per_cell):
+        tested |= ONE << np.uint64(index * step)
+    final = start + (size - 1) * step
+    last = -window - 1  # the latest significant window, and the peak of its run
+    peak = -1
+    score = -1
+    while start <= final:
+        cells = LEAP
+        if score < 0 or stride > 64:
+            count = count_window(bits, sums, start, window)
+            score = window - count if flip else count
+        if stride > 64:
+            cells = 1
+        elif stride == 64 and start + LEAP * 64 <= final:
+            most = score
+            least = score
+            for word in range(LEAP):
+                rises, falls = moves_at(bits, start, word, window, flip)
+                most += popcount(rises)
+                least -= popcount(falls)
+            is_inside = (least >= threshold) & (most <= peak) & (start - last <= window)
+            if is_inside | (most < threshold):
+                start += LEAP * 64
+                score = most + least - score
+                last = start - step if is_inside else last
+                continue
+        for cell in range(start, min(start + cells * stride, final + 1), stride):
+            rises, falls = moves_at(bits, cell, 0, window, flip)
+            most = score + popcount(rises & in_cell)
+            least = score - popcount(falls & in_cell)
+            extent = min(stride - step, final - cell)
+            is_inside = (least >= threshold) & (most <= peak) & (cell - last <= window)
+            last = cell + extent if is_inside else last
+            if most >= threshold and not is_inside:
+                own = tested & (ALL >> np.uint64(63 - extent))
+                significant, best = judge_cell(score, rises, falls, own, threshold)
+                if significant:
+                    first = cell + lowest_set(significant)
+                    if first - last > window:
+                        if peak >= 0:
+                            runs[run, LAST] = last
+                        run += 1
+                        runs[run, FIRST] = first
+                        peak = -1
+                    last = cell + highest_set(significant)
+                    if best >> 6 > peak:
+                        peak = best >> 6
+                        runs[run, PEAK] = peak
+                        runs[run, PEAK_START] = cell + 63 - (best & 63)
+            score = most + least - score
+        start += cells * stride
+    if peak >= 0:
+        runs[run, LAST] = last
     return run
 
 
 @Kernel
 def scan_segments(
-    bits: DeviceArray,
-    sums: DeviceArray,
-    starts: DeviceArray,
-    sizes: DeviceArray,
-    first_runs: DeviceArray,
-    window: int,
-    step: int,
-    high: int,
-    low: int,
-    high_runs: DeviceArray,
-    low_runs: DeviceArray,
+    bits: DeviceArray, sums: DeviceArray, starts: DeviceArray, sizes: DeviceArray, window: int,
+    step: int, flip: Number, threshold: int, first_runs: DeviceArray, runs: DeviceArray,
     found: DeviceArray,
-) -> None:
-    # A cell spans at most one window length, so all its windows overlap.
-    per_cell = max(1, min(64, window) // step)
-    stride = per_cell * step
-    in_cell = ~np.uint64(0) >> np.uint64(64 - min(64, stride))
+) -> None:  # fmt: skip
     for segment in range(thread(), len(starts), threads()):
-        start = starts[segment]
-        count = count_window(bits, sums, start, window)
-        first_run = first_runs[segment]
-        high_run = first_run - 1
-        low_run = first_run - 1
-        for remaining in range(sizes[segment], 0, -per_cell):
-            if stride > 64:
-                count = count_window(bits, sums, start, window)
-            entering = word_at(bits, start + window)
-            leaving = word_at(bits, start)
-            rises = entering & ~leaving & in_cell
-            falls = leaving & ~entering & in_cell
-            size = min(per_cell, remaining)
-            if count + popcount(rises) >= high:
-                high_run = record_cell(
-                    high_runs, high_run, first_run, start, size,
-                    count, rises, falls, high, window, step,
-                )  # fmt: skip
-            if window - count + popcount(falls) >= low:
-                low_run = record_cell(
-                    low_runs, low_run, first_run, start, size,
-                    window - count, falls, rises, low, window, step,
-                )  # fmt: skip
-            count += popcount(rises) - popcount(falls)
-            start += stride
-        found[0, segment] = high_run + 1 - first_run
-        found[1, segment] = low_run + 1 - first_run
+        start, size, before = starts[segment], sizes[segment], first_runs[segment] - 1
+        used = scan_segment(bits, sums, start, size, window, step, flip, threshold, runs, before)
+        found[segment] = used - before
 
 
 def bytes_per_position(window: int) -> float:
     """Device memory that `find_runs` needs: bits and sums, and room for every possible run."""
-    return 0.25 + 64 / window
+    return 0.25 + 32 / window
 
 
 def find_runs(
@@ -135,16 +156,22 @@ def find_runs(
     sizes = np.minimum(longest, sizes[whole] - part * longest)
     # Runs lie more than a window apart, which bounds their number.
     first_runs = offsets_of((sizes - 1) * step // max(window + 1, step) + 1)
-    tails = [device.empty((int(first_runs[-1]), 4), np.int64) for _ in thresholds]
-    found = device.empty((2, len(starts)), np.int64)
-    device.launch(
-        scan_segments,
-        *(bits, cumulative_sums(device, bits), *map(device.put, (starts, sizes, first_runs))),
-        *(window, step, *thresholds, *tails, found),
-        threads=len(starts),
-    )
-    used = [first_runs[segment] + run for segment, run in map(enumerate_runs, device.get(found))]
-    return [device.get(runs[device.put(rows)]) for runs, rows in zip(tails, used, strict=True)]
+    sums = cumulative_sums(device, bits)
+    segments = device.put(starts), device.put(sizes)
+    runs = device.empty((int(first_runs[-1]), 4), np.int64)
+    outputs = device.put(first_runs), runs, device.empty((len(starts),), np.int64)
+    tails = []
+    for flip, threshold in zip((np.uint64(0), ALL), thresholds, strict=True):
+        if threshold > window:
+            tails.append(np.empty((0, 4), np.int64))
+            continue
+        settings = window, step, flip, threshold
+        device.launch(
+            scan_segments, bits, sums, *segments, *settings, *outputs, threads=len(starts)
+        )
+        segment, run = enumerate_runs(device.get(outputs[2]))
+        tails.append(device.get(runs[device.put(first_runs[segment] + run)]))
+    return tails
 
 
 def merge_runs(runs: Array, stretch_starts: Array, window: int) -> Array:

@@ -7,6 +7,7 @@ A word is a sparse row, so a resample costs one addition for each text that hold
 import numpy as np
 
 from gpuburst.core.arrays import Array, DeviceArray, ceil_div, spans
+from gpuburst.kernels import subsets
 from gpuburst.kernels.compiler import Device, Kernel, Number, inline
 from gpuburst.kernels.grid import (
     LANES,
@@ -22,7 +23,7 @@ from gpuburst.kernels.grid import (
     warps,
 )
 from gpuburst.kernels.random import below, draw, resample_key
-from gpuburst.kernels.rows import FEW_TEXTS, Rows
+from gpuburst.kernels.rows import Rows
 from gpuburst.kernels.vectors import count_true, load, numbered, spread, store
 
 
@@ -34,10 +35,15 @@ def deal_texts(seed: Number, first: int, size_a: int, in_a: DeviceArray) -> None
         for slot in range(thread(), TILE, threads() * VECTOR):
             key = resample_key(seed, numbered(first + tile * TILE + slot))
             places = spread(np.uint64(size_a))
-            for text in range(n_texts):
-                joins = below(draw(key, np.uint64(text)), n_texts - text) < places
+            for text in range(0, n_texts, 2):
+                bits = draw(key, np.uint64(text >> 1))  # 32 bits for each of two texts
+                joins = below(bits, n_texts - text) < places
                 places -= joins
                 store(in_a, tile, text, slot, joins)
+                if text + 1 < n_texts:
+                    joins = below(bits << np.uint64(32), n_texts - text - 1) < places
+                    places -= joins
+                    store(in_a, tile, text + 1, slot, joins)
 
 
 @inline
@@ -128,8 +134,7 @@ def count_pooled(
 def deal(device: Device, seed: int, resamples: range, sizes: tuple[int, int]) -> DeviceArray:
     """Tiles that hold 1 where a text is in the first of two groups of the given sizes."""
     n_texts, n_tiles = sum(sizes), ceil_div(len(resamples), device.tile)
-    dtype = np.int32 if n_texts <= FEW_TEXTS else np.int8
-    in_a = device.empty((n_tiles, n_texts, device.tile), dtype)
+    in_a = device.empty((n_tiles, n_texts, device.tile), np.int8)
     args = np.uint64(seed), resamples.start, sizes[0], in_a
     device.launch(deal_texts, *args, threads=device.tile, layers=n_tiles)
     return in_a
@@ -147,16 +152,22 @@ def count_exceedances(
 
     With `token_shares`, the statistic is the pooled difference; without, the sum over group A.
     """
-    row_arrays = [device.put(array) for array in rows]
-    shares = None if token_shares is None else device.put(token_shares)
     hits = device.xp.zeros(len(rows.limits), np.int32)
-    # Small batches of weights are still in the cache when the rows need them.
-    tiles_in_batch = max(1, device.budget // 32 // (4 * sum(sizes) * device.tile))
+    if token_shares is None:
+        shares, by_table = None, subsets.rows_for_tables(device, rows, sum(sizes), len(resamples))
+    else:
+        shares, by_table = device.put(token_shares), 0
+    n_sparse = len(hits) - by_table
+    rows, common_rows = rows.split(n_sparse)
+    row_arrays = [device.put(array) for array in rows]
+    tiles_in_batch = max(1, device.budget // 16 // (sum(sizes) * device.tile))
     for batch in spans(resamples.start, resamples.stop, tiles_in_batch * device.tile):
         in_a = deal(device, seed, batch, sizes)
         grid = {"warps": len(hits), "layers": len(in_a)}
         if shares is None:
-            device.launch(count_outside, *row_arrays, in_a, len(batch), hits, **grid)
+            device.launch(count_outside, *row_arrays, in_a, len(batch), hits[:n_sparse], **grid)
+            if by_table:
+                subsets.count_outside(device, common_rows, in_a, len(batch), hits[n_sparse:])
         else:
             group_shares = device.empty((len(in_a), 2, device.tile), np.float64)
             device.launch(

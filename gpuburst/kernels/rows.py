@@ -4,7 +4,6 @@ Sums of whole numbers are exact in any order. With limits that allow for the one
 frequency, a tie in exact arithmetic is therefore a tie on every device.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,16 +24,11 @@ class Rows(NamedTuple):
     values: Array
     limits: Array
 
-    def blocks(self, entries: int) -> list[range]:
-        """Runs of rows with about so many entries each."""
-        firsts = np.unique(self.starts[:-1] // entries, return_index=True)[1]
-        return [range(*ends) for ends in pairwise([*firsts, len(self.limits)])]
-
-    def part(self, rows: range) -> "Rows":
-        starts = self.starts[rows.start : rows.stop + 1]
-        entries = slice(starts[0], starts[-1])
-        limits = self.limits[rows.start : rows.stop]
-        return Rows(starts - starts[0], self.texts[entries], self.values[entries], limits)
+    def split(self, row: int) -> tuple["Rows", "Rows"]:
+        return (
+            self._replace(starts=self.starts[: row + 1], limits=self.limits[:row]),
+            self._replace(starts=self.starts[row:], limits=self.limits[row:]),
+        )
 
 
 @cpu_kernel

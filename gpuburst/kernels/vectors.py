@@ -94,6 +94,7 @@ _define([operator.mul], _arithmetic("mul"))
 _define([operator.and_], _arithmetic("and_"))
 _define([operator.or_], _arithmetic("or_"))
 _define([operator.xor], _arithmetic("xor"))
+_define([operator.lshift], _arithmetic("shl"))
 _define([operator.rshift], _arithmetic("lshr"))  # for unsigned values only
 _define([operator.lt], _comparison("<"), types.boolean)
 _define([operator.le], _comparison("<="), types.boolean)

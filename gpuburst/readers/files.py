@@ -18,6 +18,7 @@ from gpuburst.core.wording import Remarks
 
 PIECE_BYTES = 4 << 20
 SAMPLE_BYTES = 32 << 20  # this much of a file decides its encoding
+LONGEST_UNBROKEN = 4 << 20  # characters; only text without spaces gets this far
 ENCODINGS = ("utf_16", "utf_8", "cp1252")  # the first that fits wins; UTF-16 needs its mark
 MOST_CHAOS = 1.0  # charset-normalizer's measure; other alphabets read as Windows-1252 exceed it
 
@@ -89,7 +90,9 @@ def at_breaks(pieces: Iterator[str]) -> Iterator[str]:
     """The same text, cut at line ends or else at spaces, so that no word is cut."""
     held = next(pieces, "")
     for piece in pieces:
-        cut = held.rfind("\n") + 1 or held.rfind(" ") + 1 or len(held)
+        cut = held.rfind("\n") + 1 or held.rfind(" ") + 1
+        if not cut and len(held) > LONGEST_UNBROKEN:
+            cut = len(held)
         yield held[:cut]
         held = held[cut:] + piece
     yield held

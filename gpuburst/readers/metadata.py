@@ -121,8 +121,8 @@ def _check_key(table: _Table, header: list[str], source: str) -> int:
     return headed[0]
 
 
-def read(files: Sequence[str], reading: Reading, remarks: Remarks) -> pd.DataFrame:
-    """The table's cells as text, in one row for each of `files`. A text with no row is blank."""
+def read(files: Sequence[str], reading: Reading, remarks: Remarks) -> list[tuple[str, list[str]]]:
+    """The named columns, each with a cell for each of `files`. A text with no row is blank."""
     source = "the metadata" if isinstance(reading.metadata, pd.DataFrame) else str(reading.metadata)
     tables = map(_Names(files).match, _ways_to_split(reading, remarks))
     table = max(tables, key=lambda table: max(table.coverage, default=0), default=None)
@@ -162,4 +162,4 @@ def read(files: Sequence[str], reading: Reading, remarks: Remarks) -> pd.DataFra
     remarks["Files with no metadata row"] += [f for i, f in enumerate(files) if i not in by_text]
     cells = [by_text.get(text, [""] * len(header)) for text in range(len(files))]
     names = [name or f"column {number}" for number, name in enumerate(header, 1)]
-    return pd.DataFrame(cells, columns=names, dtype="str")
+    return [(name, [row[column] for row in cells]) for column, name in enumerate(names)]

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,8 @@ from gpuburst.store.base import Indicator, Store, StoreWriter
 
 BATCH_BYTES = 16 << 20
 
+Columns = list[tuple[str, pa.Array]]
+
 
 class Corpus(Store):
     kind = "corpus"
@@ -39,12 +40,18 @@ class Corpus(Store):
         return csr_array(arrays, shape=(len(self.vocabulary), len(self.offsets) - 1))
 
     @cached_property
-    def metadata(self) -> pd.DataFrame:
-        """One row for each text. Every cell is text, and is empty where nothing is known."""
+    def columns(self) -> Columns:
+        """The metadata's columns. Every cell is text, and is empty where nothing is known."""
         cells, n_texts = self.strings("metadata"), len(self.offsets) - 1
         names = self.attributes["metadata_columns"]
-        columns = [cells[i * n_texts : (i + 1) * n_texts] for i in range(len(names))]
-        return pa.table(columns, names=names).to_pandas().reindex(range(n_texts))
+        return [(name, cells[i * n_texts : (i + 1) * n_texts]) for i, name in enumerate(names)]
+
+    @property
+    def metadata(self) -> pd.DataFrame:
+        """A copy of the metadata, with one row for each text."""
+        index = pd.Index(self.names.to_pandas(), name="text")
+        series = [pd.Series(cells.to_pylist(), index, name=name) for name, cells in self.columns]
+        return pd.concat(series, axis=1) if series else pd.DataFrame(index=index)
 
     @property
     def stretches(self) -> Array:
@@ -77,7 +84,7 @@ class Corpus(Store):
     def with_metadata(self, reading: Reading) -> "Corpus":
         """The same corpus with another table than the one that the store holds."""
         other, remarks = copy.copy(self), Remarks()
-        other.metadata = _read_metadata(self.strings("files").to_pylist(), reading, remarks)
+        other.columns = _read_metadata(self.strings("files").to_pylist(), reading, remarks)
         kept = [note for note in self.notes if "metadata" not in note.partition(":")[0].lower()]
         other.notes = kept + remarks.lines()
         other.sources = self.sources + reading.metadata_paths
@@ -92,7 +99,7 @@ class Corpus(Store):
         return super().info() | {
             "vocabulary": len(self.vocabulary),
             "commonest_words": self.vocabulary.take(commonest).to_pylist(),
-            "metadata": list(self.metadata.columns),
+            "metadata": [name for name, _ in self.columns],
         }
 
 
@@ -113,17 +120,17 @@ class WordCounter:
     def total(self, n_words: int, lengths: Array) -> csr_array:
         data, words, texts = map(np.concatenate, zip(*self._parts, strict=True))
         self._parts.clear()
-        data = data.astype(np.int64) if lengths.max() >= 2**31 else data
+        data = data.astype(np.int64) if lengths.sum() >= 2**31 else data
         return coo_array((data, (words, texts)), shape=(n_words, len(lengths))).tocsr()
 
 
-def _read_metadata(files: list[str], reading: Reading, remarks: Remarks) -> pd.DataFrame:
+def _read_metadata(files: list[str], reading: Reading, remarks: Remarks) -> Columns:
     has_table = reading.metadata is not None
-    table = metadata.read(files, reading, remarks) if has_table else pd.DataFrame()
+    table = metadata.read(files, reading, remarks) if has_table else []
     folders = [file.rpartition("/")[0] for file in files]
-    if any(folders) and "folder" not in map(str.lower, table.columns):
-        table["folder"] = folders
-    return table
+    if any(folders) and "folder" not in (name.lower() for name, _ in table):
+        table.append(("folder", folders))
+    return [(name, pa.array(cells, pa.large_string())) for name, cells in table]
 
 
 def _names_of(files: list[str]) -> list[str]:
@@ -208,7 +215,7 @@ def write_corpus(
     writer.write("text_offsets", offsets_of(byte_sizes))
     writer.write_strings("vocabulary", list(vocabulary.numbers))
     writer.write_strings("files", text_files)
-    writer.write_strings("metadata", list(chain.from_iterable(table.to_numpy().T)))
+    writer.write_strings("metadata", [cell for _, cells in table for cell in cells.to_pylist()])
     choices = {
         "format": files.format,
         "layer": reading.layer,
@@ -218,7 +225,7 @@ def write_corpus(
     }
     writer.finish(
         *(Corpus.kind, names, offsets_of(lengths)),
-        metadata_columns=list(table.columns),
+        metadata_columns=[name for name, _ in table],
         reading=choices,
         notes=remarks.lines(),
     )

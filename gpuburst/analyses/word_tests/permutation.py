@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample
-from gpuburst.core.arrays import Array
+from gpuburst.core.arrays import Array, ceil_div
 from gpuburst.kernels.compiler import Device
 from gpuburst.kernels.resampling import count_exceedances
 from gpuburst.kernels.rows import frequency_rows, pooled_rows
@@ -16,6 +16,7 @@ from gpuburst.stats import sequential
 GUARD_LEVEL = 0.05
 SECONDS_PER_ADDITION = 1.2e-11
 ADDITIONS_PER_DRAW = 12
+BYTES_PER_ENTRY = 24
 
 
 def run(sample: Sample, plan: Plan) -> Outcome:
@@ -65,22 +66,24 @@ def _count(sample: Sample, plan: Plan, is_pooled: bool, chosen: Array, resamples
     engine, n_texts = plan.engine, len(sample.lengths)
     words, places = _distinct(sample.counts, sample.words[chosen])
     make_rows = pooled_rows if is_pooled else frequency_rows
-    rows = make_rows(sample.counts, words, sample.lengths, sample.in_a)
     shares = sample.lengths / sample.lengths.sum() if is_pooled else None
 
-    # Each block of rows deals the texts again, so it should be large beside that work.
+    # Each block of words deals the texts again, so it should be large beside that work.
     dealing = ADDITIONS_PER_DRAW * n_texts
-    blocks = rows.blocks(max(engine.budget // 32, 4 * dealing))
-    additions = (len(rows.values) / len(blocks) + dealing) * len(resamples)
-    pieces = engine.split(resamples, additions * SECONDS_PER_ADDITION, engine.tile)
+    entries = int((sample.counts.indptr[words + 1] - sample.counts.indptr[words]).sum())
+    wanted = max(len(engine.devices), ceil_div(entries * BYTES_PER_ENTRY, engine.budget))
+    n_blocks = max(1, min(wanted, entries // (8 * dealing)))
+    seconds = (entries + n_blocks * dealing) * len(resamples) * SECONDS_PER_ADDITION
+    pieces = engine.split(resamples, seconds, engine.tile, blocks=n_blocks)
 
-    def count(device: Device, task: tuple[range, range]) -> Array:
+    def count(device: Device, task: tuple[int, range]) -> Array:
         block, piece = task
-        return count_exceedances(device, rows.part(block), plan.seed, piece, sample.sizes, shares)
+        rows = make_rows(sample.counts, words[block::n_blocks], sample.lengths, sample.in_a)
+        return count_exceedances(device, rows, plan.seed, piece, sample.sizes, shares)
 
-    tasks = list(itertools.product(blocks, pieces))
+    tasks = list(itertools.product(range(n_blocks), pieces))
     hits = np.zeros(len(words), np.int64)
     label = f"Resampling {len(chosen):,} words up to {resamples.stop:,} times"
     for (block, _), found in zip(tasks, engine.map(count, tasks, label), strict=True):
-        hits[block.start : block.stop] += found
+        hits[block::n_blocks] += found
     return hits[places]

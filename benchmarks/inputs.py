@@ -1,0 +1,79 @@
+"""The real data where GPUBURST_DATA names it, and otherwise generated data of the same shape."""
+
+import functools
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import gpuburst as gb
+
+REAL = Path(os.environ["GPUBURST_DATA"]) if "GPUBURST_DATA" in os.environ else None
+_scratch = tempfile.TemporaryDirectory(prefix="gpuburst-bench-")
+SCRATCH = Path(_scratch.name)
+
+
+@functools.cache
+def generated_corpus(n_texts: int, length: int) -> Path:
+    """Zipf's law over 110,000 words, whose rates vary by text. One word differs by group."""
+    random, folder = np.random.default_rng(0), SCRATCH / f"texts-{n_texts}"
+    folder.mkdir()
+    words = np.array([f"w{rank}" for rank in range(110_000)], object)
+    ranks = np.arange(len(words))
+    shares = np.cumsum(1 / (ranks + 3) / (1 + ranks / 5000) ** 1.5)
+    rows = ["file,group"]
+    for text in range(n_texts):
+        size = int(length * random.uniform(0.4, 1.6))
+        tokens = shares.searchsorted(random.random(size) * shares[-1])
+        repeats = np.flatnonzero(random.random(size) < 0.3)  # a word that was used is used again
+        tokens[repeats] = tokens[np.maximum(repeats - random.geometric(0.02, len(repeats)), 0)]
+        tokens[random.random(size) < 0.002 * (text % 2)] = 20
+        (folder / f"t{text}.txt").write_text(" ".join(words[tokens]))
+        rows.append(f"t{text},{'ab'[text % 2]}")
+    (folder / "groups.csv").write_text("\n".join(rows))
+    return folder
+
+
+@functools.cache
+def corpus(shape: str) -> tuple[Path, dict[str, str]]:
+    """A store of "long", "middling" or "short" texts, and the options that give its two groups."""
+    path = SCRATCH / f"{shape}.zarr"
+    if REAL and shape == "long":
+        gb.ingest(REAL / "eltec/novels", path, metadata=REAL / "eltec/metadata.tsv")
+        return path, {"by": "author-gender"}
+    if REAL and shape == "middling":
+        table = REAL / "brown/cats.txt"
+        gb.ingest(REAL / "brown", path, metadata=table, metadata_columns="file,genre")
+        return path, {"by": "genre", "groups": "fiction,mystery,adventure,romance"}
+    sizes = {"long": (99, 115_000), "middling": (500, 2000), "short": (100_000, 20)}
+    folder = generated_corpus(*sizes[shape])
+    gb.ingest(folder, path, metadata=folder / "groups.csv")
+    return path, {"by": "group"}
+
+
+@functools.cache
+def generated_fasta(length: int, records: int = 1) -> Path:
+    """G+C drifts from place to place, as in a real genome."""
+    random, path = np.random.default_rng(0), SCRATCH / f"dna-{length}-{records}.fa"
+    letters = np.frombuffer(b"ATCG", np.uint8)
+    with path.open("wb") as file:
+        for record in range(records):
+            file.write(b">s%d\n" % record)
+            for start in range(0, length // records, 6_000_000):
+                lines = -(-min(6_000_000, length // records - start) // 60)
+                rates = np.repeat(random.beta(30, 40, lines // 300 + 1), 300)[:lines, None]
+                draws = random.integers(0, 256, (lines, 61), np.uint8)
+                bases = letters[(draws < rates * 256) * np.uint8(2) + (draws & 1)]
+                bases[:, -1] = ord("\n")
+                file.write(bases.tobytes())
+    return path
+
+
+def chromosome_file() -> Path:
+    return REAL / "genomes/GRCh37_chr20.fa.gz" if REAL else generated_fasta(63_000_000)
+
+
+@functools.cache
+def chromosome() -> Path:
+    return gb.ingest(chromosome_file(), SCRATCH / "chromosome.zarr").path

@@ -1,0 +1,132 @@
+import gzip
+import io
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+import gpuburst as gb
+from gpuburst.cli.main import main
+from gpuburst.engine import devices
+
+COMMAND = [sys.executable, "-m", "gpuburst"]
+
+
+@pytest.fixture
+def run(monkeypatch, capfd, write):
+    texts = {f"texts/{n}.txt": "she " * 9 * (n < 6) + "the cat " * 20 for n in range(12)}
+    table = "file,sex\n" + "".join(f"{n},{'FMX'[(n > 5) + (n > 9)]}\n" for n in range(12))
+    dna = f">a\n{'AT' * 500}{'G' * 60}\n"
+    monkeypatch.chdir(write(texts | {"table.csv": table, "a.fa": dna}))
+    monkeypatch.setattr(signal, "signal", lambda *args: None)
+
+    def run_command(line):
+        monkeypatch.setattr(sys, "argv", ["gpuburst", *line.split()])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capfd.readouterr()
+
+    return run_command
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "compare texts --metadata table.csv --by sex --groups F M,X",
+        "compare --groups F M,X texts --metadata table.csv --by sex",
+        "compare --metadata table.csv --by sex --groups F texts",
+    ],
+)
+def test_a_pipe_gets_the_table_that_python_gets(run, line):
+    status, out, err = run(line)
+    expected = gb.compare("texts", metadata="table.csv", by="sex", groups="F").table
+    assert status == 0
+    assert pd.read_csv(io.StringIO(out), sep="\t")["p"].tolist() == pytest.approx(
+        expected["p"].tolist()
+    )
+    assert "Significant at" in err
+
+
+def test_ingest_info_and_scan(run):
+    assert run("ingest a.fa -o a.zarr -q") == (0, "", "")
+    assert json.loads(run("info a.zarr --json --verify")[1])["length"] == 1060
+    assert "1,060 positions" in run("info a.fa")[1]
+    assert run("scan a.zarr --event G --window 50 -o g.bed --plot g.svg --quiet") == (0, "", "")
+    with open("g.bed") as bed:
+        assert bed.read().split("\t")[2:8] == ["1060", "G_50_high", "591", ".", "1000", "1050"]
+    assert os.path.exists("g.svg")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("info nowhere", "nowhere"),
+        ("compare texts --metadata none.csv --by sex", "none.csv"),
+        ("compare texts --metadata table.csv --by age", "'age'"),
+        ("compare a.fa --by sex", "needs texts"),
+        ("scan a.fa --event G", "--window"),
+        ("scan a.fa --event G --window 9 -o out.doc", ".bed"),
+        ("scan a.fa --event G --window 9 -o no/out.bed", "no folder no"),
+        ("scan a.fa --event G --window 9 --tmp-dir no", "--tmp-dir"),
+        ("scan a.fa --event G --window 9 --device gpu", "needs a GPU, but there is none"),
+        ("ingest a.fa -o no/a.zarr", "Cannot write no/a.zarr"),
+        ("info table.csv", "table.csv is a table"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_names_its_cause(run, monkeypatch, line, cause):
+    monkeypatch.setattr(devices, "find_gpus", lambda: (0, "there is none"))
+    status, out, err = run(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+
+
+def test_doctor(run):
+    status, out, _ = run("doctor")
+    assert status == 0
+    assert "All checks passed" in out
+
+
+def test_the_demo_shows_how_much_a_token_level_test_overclaims():
+    demo = gb.demo()
+    claimed, held = demo.table["significant_llr"].sum(), demo.table["significant"].sum()
+    assert claimed > 10 * held > 100
+    assert f"{claimed:,}  differ if every token is independent" in repr(demo)
+
+
+def test_a_terminal_gets_the_top_rows(run):
+    leader, follower = pty.openpty()
+    line = "compare texts --metadata table.csv --by sex --groups F --top 1"
+    subprocess.run([*COMMAND, *line.split()], stdout=follower, stderr=follower, check=True)
+    screen = os.read(leader, 9999).decode()
+    assert "Shown: 1 of 3 rows" in screen
+    assert "\t" not in screen
+
+
+def test_help_needs_no_numpy():
+    command = [sys.executable, "-X", "importtime", "-m", "gpuburst", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "compare" in done.stdout
+    assert "numpy" not in done.stderr
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_ingest_leaves_no_store(write, interruption):
+    folder = write({"a.fa.gz": gzip.compress(b">a\n") + gzip.compress(b"ACGT" * 10**6) * 2000})
+    process = subprocess.Popen(
+        [*COMMAND, "ingest", "a.fa.gz", "-o", "a.zarr"],
+        cwd=folder,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while process.poll() is None and not list(folder.glob(".*/*/*/strong/c")):
+        time.sleep(0.01)
+    process.send_signal(interruption)
+    assert process.wait() != 0
+    left = {path.name for path in folder.iterdir()}
+    assert "a.zarr" not in left
+    assert left == {"a.fa.gz"} or interruption == signal.SIGKILL

@@ -1,0 +1,105 @@
+import math
+
+import mpmath
+import naive
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from gpuburst.stats import sequential
+from gpuburst.stats.corrections import benjamini_hochberg
+from gpuburst.stats.scan_bounds import ScanNull
+from gpuburst.stats.token_tests import log_likelihood_ratio
+
+
+def null_of(window, rate, lengths):
+    return ScanNull(window, rate, *np.unique(lengths, return_counts=True))
+
+
+@pytest.mark.parametrize(
+    ("k", "m", "n", "p", "expected"),
+    [
+        (5, 15, 1000, 0.05, 0.146488),
+        (7, 15, 1000, 0.05, 0.00137166),
+        (1079, 10**4, 20_000, 0.1, 0.04339),
+    ],
+)
+def test_glaz_naus_reference_values(k, m, n, p, expected):
+    assert np.exp(null_of(m, p, [n]).log_p(np.array([k]))) == pytest.approx(expected, rel=1.2e-4)
+
+
+def test_scan_p_far_below_the_smallest_float():
+    log_p = null_of(10_000, 0.41, [225_280_621]).log_p(np.array([7000]))
+    assert log_p / math.log(10) == pytest.approx(-739.252, abs=5e-4)
+
+
+@given(
+    st.integers(1, 300),
+    st.floats(0.001, 0.999),
+    st.lists(st.integers(0, 1000), min_size=1, max_size=4),
+)
+def test_scan_p_follows_the_formulas(window, rate, extras):
+    lengths = [window + extra for extra in extras]
+    counts = np.unique(np.linspace(math.floor(window * rate) + 1, window, 7).astype(int))
+    expected = [float(mpmath.log(naive.scan_p(int(k), window, lengths, rate))) for k in counts]
+    np.testing.assert_allclose(null_of(window, rate, lengths).log_p(counts), expected, atol=1e-7)
+
+
+@given(st.integers(2, 10), st.integers(0, 200), st.floats(0.02, 0.6), st.data())
+def test_scan_bound_is_never_below_the_exact_value(window, extra, rate, data):
+    count = data.draw(st.integers(math.floor(window * rate) + 1, window))
+    bound = np.exp(null_of(window, rate, [window + extra]).log_p(np.array([count])))
+    assert bound >= naive.exact_scan_p(count, window, window + extra, rate) - 1e-12
+
+
+@given(st.integers(1, 3000), st.floats(1e-5, 0.99999), st.integers(1, 4000), st.floats(-200, -0.01))
+def test_threshold_is_the_first_significant_count(window, rate, stretches, log_alpha):
+    null = null_of(window, rate, window + np.arange(stretches) * 7)
+    counts = np.arange(math.floor(window * rate) + 1, window + 1)
+    assert null.threshold(log_alpha) == counts[null.log_p(counts) <= log_alpha].min(
+        initial=window + 1
+    )
+
+
+@given(st.lists(st.sampled_from([1e-4, 0.01, 1.0]) | st.floats(0, 1), min_size=1, max_size=50))
+def test_benjamini_hochberg(p):
+    np.testing.assert_allclose(benjamini_hochberg(np.array(p)), stats.false_discovery_control(p))
+
+
+def test_log_likelihood_ratio_reference_values():
+    statistic, p = log_likelihood_ratio(
+        np.array([[13_072], [16_112]]), np.array([7_196_688, 8_365_458])
+    )
+    assert (statistic[0], p[0]) == pytest.approx((24.877258, 6.10990e-7), rel=1e-6)
+    statistic, _ = log_likelihood_ratio(np.array([[94], [749]]), np.array([1177, 341_805]))
+    assert statistic[0] == pytest.approx(489.763198)
+
+
+def simulated(true_p, seed=0):
+    random = np.random.default_rng(seed)
+    return lambda words, resamples: random.binomial(len(resamples), true_p[words])
+
+
+@pytest.mark.parametrize("stops_early", [False, True])
+def test_adaptive_p_values_are_valid_and_not_wasteful(stops_early):
+    """Under the null a word's true p-value is uniform. Only its lowest part matters here."""
+    n, part = 400_000, 0.005
+    true_p = np.random.default_rng(1).uniform(0, part, n)
+    p = sequential.adaptive([simulated(true_p)], n, 10**7, lambda p: np.full(n, stops_early)).p
+    for level in (1e-5, 3e-5, 1e-4, 1.5e-4, 2e-4, 5e-4, 9e-4, 1e-3, 1.1e-3, 2e-3):
+        allowed = n * level / part
+        assert (p <= level).sum() <= allowed + 3 * math.sqrt(allowed)
+        assert (p <= level).sum() >= 0.85 * allowed or (stops_early and level < 1e-4)
+
+
+def test_the_default_cap_lets_one_word_pass():
+    true_p = np.concatenate([[0], np.linspace(0.01, 1, 36_999)])
+    cap = sequential.resamples_to_reach(0.05 / len(true_p))
+    estimate = sequential.adaptive(
+        [simulated(true_p)], len(true_p), cap, lambda p: benjamini_hochberg(p) <= 0.05
+    )
+    assert estimate.p[0] < 0.05 / len(true_p)
+    assert set(estimate.resamples[1:]) == {9_999}
+    assert estimate.undecided == 0

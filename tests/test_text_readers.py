@@ -1,0 +1,176 @@
+import gzip
+
+import naive
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gpuburst as gb
+from gpuburst.readers import files, tei
+from gpuburst.store import corpus as corpus_module
+
+
+def texts_of(corpus):
+    words = corpus.vocabulary.take(corpus.array("tokens").read()).to_pylist()
+    return {
+        name: words[a:b]
+        for name, (a, b) in zip(corpus.names.to_pylist(), corpus.stretches, strict=True)
+    }
+
+
+@pytest.fixture
+def tokens(write):
+    def read(content, name="a.txt", **options):
+        return texts_of(gb.open(write({name: content}), **options))["a"]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I’m i'm", "i'm i'm"),
+        ("café cafe\u0301", "café café"),
+        ("well--then a—b _very_", "well then a b very"),
+        ("'tis well-known, o'er-", "tis well-known o'er"),
+        ("नमस्ते दुनिया", "नमस्ते दुनिया"),
+        ("今天下雨。ラーメンok", "今 天 下 雨 ラ ー メ ン ok"),
+        ("nan null NA true 007", "nan null na true 007"),
+        ("hy\u00adphen non\u2011stop no\u00a0break ❤\ufe0f", "hyphen non-stop no break"),
+    ],
+)
+def test_default_tokens(tokens, text, expected):
+    assert tokens(text) == expected.split()
+
+
+@given(st.text(" \n\t.,'-’_aAbÉe\u0301ßЖ1—\u00a0", max_size=200))
+def test_tokens_match_the_naive_rule(tokens, text):
+    assert tokens("x " + text) == ["x", *naive.tokens(text)]
+
+
+def test_other_ways_to_tokenise(tokens):
+    assert tokens("The cat, the END", keep_case=True) == ["The", "cat", "the", "END"]
+    assert tokens("The cat, a--b", token_pattern=r"\S+") == ["the", "cat,", "a--b"]
+    assert tokens("New York is", token_pattern=r"(new york)|\w+") == ["new york", "is"]
+    assert tokens("a b|c", tokenizer=lambda text: text.split("|")) == ["a b", "c"]
+    with pytest.raises(gb.GpuburstError, match="--token-pattern"):
+        tokens("a", token_pattern="(")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["I’m naïve – “so”\r\nit goes", "café", "Hyvää päivää äiti", "é à ç"]
+)
+def test_encodings(write, encoding, text):
+    corpus = gb.open(write({"a.txt": text.encode(encoding)}))
+    assert texts_of(corpus)["a"] == naive.tokens(text)
+    assert any("a.txt" in note for note in corpus.notes) == (not encoding.startswith("utf-8"))
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16-le"])
+def test_other_encodings_must_be_named(tokens, encoding):
+    content = "Береги честь смолоду, говорил отец".encode(encoding)
+    with pytest.raises(gb.GpuburstError, match="--encoding"):
+        tokens(content)
+    assert tokens(content, encoding=encoding)[0] == "береги"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_pieces_and_batches_cut_no_word(write, monkeypatch, encoding):
+    text = "".join(f"wörd{i % 50} " + "\r\n" * (i % 7 == 0) for i in range(3000))
+    monkeypatch.setattr(files, "SAMPLE_BYTES", 100)
+    monkeypatch.setattr(files, "PIECE_BYTES", 201)
+    monkeypatch.setattr(corpus_module, "BATCH_BYTES", 999)
+    corpus = gb.open(write({"a.txt.gz": gzip.compress(text.encode(encoding)), "b.txt": "wörd0"}))
+    assert texts_of(corpus) == {"a": text.split(), "b": ["wörd0"]}
+    assert corpus.counts.toarray().tolist() == [[60, 1]] + [[60, 0]] * 49
+
+
+def test_gutenberg_header_and_footer(tokens):
+    start = "*** START OF THE PROJECT GUTENBERG EBOOK A LONG\r\nTITLE ***"
+    end = "***END OF THIS PROJECT GUTENBERG EBOOK A***"
+    assert tokens(f"head\r\n{start}\r\n*** End of part one ***\r\n{end}\r\nlicence") == [
+        "end",
+        "of",
+        "part",
+        "one",
+    ]
+
+
+def test_stray_files_are_left_out_and_named(write):
+    strays = {
+        ".DS_Store": b"\0\1",
+        "__MACOSX/a.txt": "x",
+        "README": "x",
+        "b.pdf": "%PDF",
+        "c": b"\0",
+    }
+    corpus = gb.open(write({"a.txt": "text", "void.txt": ""} | strays))
+    assert texts_of(corpus) == {"a": ["text"], "void": []}
+    for name in [*strays, "void"]:
+        assert name.split("/")[0] in " ".join(corpus.notes)
+
+
+def test_globs_include_and_exclude(write):
+    folder = write({"a.txt": "x", "b.txt": "x", "sub/a.txt": "x", "[1].txt": "x"})
+    assert list(texts_of(gb.open(folder / "**/a.txt"))) == ["a", "sub/a"]
+    assert list(texts_of(gb.open(folder, include="[ab].txt", exclude=["sub/*"]))) == ["a", "b"]
+    assert list(texts_of(gb.open([folder / "[1].txt", folder / "[1].txt"]))) == ["[1]"]
+
+
+def test_tagged_text(tokens):
+    text = "\n\tThe/at jury/nn said/vbd 1/2/cd U.S./np ``/`` ./.\n"
+    assert tokens(text, "a") == ["the", "jury", "said", "1/2", "u.s."]
+    assert tokens(text, "a", layer="tag") == ["at", "nn", "vbd", "cd", "np"]
+    assert tokens("The/at jury/nn", format="text") == ["the", "at", "jury", "nn"]
+    assert tokens("this and/or that") == ["this", "and", "or", "that"]
+
+
+def test_brown(brown):
+    assert len(brown.names) == 500
+    assert "Left out as files of another format than tagged (1): CONTENTS." in brown.notes
+    assert (brown.metadata["genre"] == "news").sum() == 44
+
+
+def tei_of(body, prolog=""):
+    return f"""{prolog}<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><p>head</p></teiHeader>
+    <text><front><p>front</p></front><body>{body}</body><back>back</back></text></TEI>"""
+
+
+@pytest.mark.parametrize("piece_bytes", [7, 1 << 20])
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("<head>One</head><p>un<hi>believ</hi>able</p><l>a</l><l>b</l>", "one unbelievable a b"),
+        ("<p>word<note>a <hi>note</hi></note> next<!-- no --> in<pb/>side</p>", "word next inside"),
+        ('<p>a<lb/>b hy-\n  <lb break="no"/>\n phen</p>', "a b hyphen"),
+        ("<p><choice><sic>teh</sic><corr>the</corr></choice> <sic>wrod</sic></p>", "the wrod"),
+        ("<s><w>a</w><w>b</w></s>caf&#233; &amp; <![CDATA[<c>]]>", "a b café c"),
+    ],
+)
+def test_tei(tokens, monkeypatch, piece_bytes, body, expected):
+    monkeypatch.setattr(tei, "PIECE_BYTES", piece_bytes)
+    assert tokens(tei_of(body), "a.xml") == expected.split()
+
+
+def test_each_document_of_a_tei_corpus_is_a_text(write):
+    documents = tei_of("one").replace("<TEI", '<TEI xml:id="x"') + tei_of("two")
+    corpus = gb.open(write({"a.xml": f"<teiCorpus>{documents}</teiCorpus>"}))
+    assert texts_of(corpus) == {"a.xml#x": ["one"], "a.xml#2": ["two"]}
+
+
+def test_entities(tokens, tmp_path):
+    assert tokens(tei_of("&me;", '<!DOCTYPE TEI [<!ENTITY me "myself">]>'), "a.xml") == ["myself"]
+    (tmp_path / "secret").write_text("secret")
+    outside = f'<!DOCTYPE TEI [<!ENTITY me SYSTEM "file://{tmp_path}/secret">]>'
+    for prolog in (outside, '<!DOCTYPE TEI SYSTEM "tei.dtd">', ""):
+        with pytest.raises(gb.GpuburstError, match="'me'"):
+            tokens(tei_of("a&me;b", prolog), "a.xml")
+
+
+def test_xml_that_is_not_tei(tokens):
+    with pytest.raises(gb.GpuburstError, match="--text-element"):
+        tokens("<doc><t>a</t></doc>", "a.xml")
+    assert tokens("<doc>x<t>a</t><t>b</t></doc>", "a.xml", text_element="t") == ["a", "b"]
+    with pytest.raises(gb.GpuburstError, match=r"a\.xml is not well-formed.*line 2"):
+        tokens(tei_of("<p>"), "a.xml")
