@@ -16,7 +16,7 @@ from gpuburst.core.arrays import Array, ascending
 from gpuburst.core.errors import GpuburstError, check_probability, check_whole
 from gpuburst.core.wording import counted, note
 from gpuburst.engine.scheduler import Engine
-from gpuburst.output import plots
+from gpuburst.output.plots.words import volcano
 from gpuburst.stats.sequential import MOST_RESAMPLES
 from gpuburst.store.corpus import Corpus
 from gpuburst.store.opening import Source, open_store
@@ -37,7 +37,7 @@ class Comparison(Result):
     )
 
     def plot(self, ax: Any = None) -> Any:
-        return plots.volcano(self.table, self.settings["groups"], ax)
+        return volcano(self.table, self.settings["groups"], ax)
 
 
 def compare(

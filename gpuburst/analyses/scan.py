@@ -13,8 +13,8 @@ from gpuburst.core.errors import GpuburstError, check_choice, check_probability,
 from gpuburst.core.wording import counted, note
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.regions import FIRST, LAST, PEAK, PEAK_START
-from gpuburst.output import plots
 from gpuburst.output.bed import write_bed
+from gpuburst.output.plots.scan import region_peaks
 from gpuburst.stats.scan_bounds import ScanNull
 from gpuburst.store.base import Store
 from gpuburst.store.opening import Source, open_store
@@ -29,7 +29,7 @@ class Scan(Result):
     glance = ("sequence", "start", "end", "direction", "peak_count", "expected", "log10_p")
 
     def plot(self, ax: Any = None) -> Any:
-        return plots.region_peaks(self.table, ax)
+        return region_peaks(self.table, ax)
 
 
 def scan(

@@ -1,14 +1,13 @@
 """The devices found, and every kernel checked on each."""
 
 import platform
-from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 
-from gpuburst.api.checks import CHECKS, Answers
+from gpuburst.api.checks import CHECKS, Check
 from gpuburst.engine.devices import Cpu, choose_gpus, find_gpus, usable_cpus
 from gpuburst.kernels.compiler import Device
 
@@ -30,7 +29,7 @@ class Diagnosis:
         return "\n".join([*self.summary, "", *rows, "", verdict])
 
 
-def _judge(check: Callable[[Device], Answers], device: Device, on_cpu: list[np.ndarray]) -> str:
+def _judge(check: Check, device: Device, on_cpu: list[np.ndarray]) -> str:
     try:
         with device:
             found, expected = check(device)

@@ -52,29 +52,3 @@ WRITING = QUIET + group(
     ("--plot FILE", str, "A plot, as .png, .svg or .pdf."),
     ("--top N", int, "Only the first N rows. A terminal shows 20 by default."),
 )
-INGEST = QUIET + group("Writing", ("--force", bool, "Replace a store that exists."))
-INFO = QUIET + group(
-    "Writing",
-    ("--json", bool, "Print JSON."),
-    ("--verify", bool, "Read every chunk and check its checksum."),
-)
-COMPARE = group(
-    "Comparing",
-    ("--by COLUMN", str, "The metadata column that gives each text's group."),
-    (
-        "--groups A [B]",
-        list[str],
-        "Values, lists (a,b) or ranges (1..9). A alone: A against the rest.",
-    ),
-    ("--min-count N", int, "Test the words that occur this often in all (default 5)."),
-    ("--alpha P", float, "The false discovery rate (default 0.05)."),
-    ("--resamples N", int, "Exactly so many. By default each word gets what it needs."),
-    ("--max-resamples N", int, "The cap on that. By default one word alone can be significant."),
-)
-SCAN = group(
-    "Scanning",
-    ("--event E", str, "A set of bases such as G+C, or a word."),
-    ("--window M", int, "The window's length, in bases or tokens."),
-    ("--tail NAME", str, "both (default), high or low."),
-    ("--alpha P", float, "The chance of any false region (default 0.05)."),
-)

@@ -1,51 +1,17 @@
-"""Small jobs that together launch every kernel, each with the answer that plain NumPy gives."""
+"""Checks of the kernels that resample texts."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from gpuburst.core.arrays import Array
-from gpuburst.kernels import bits, regions, resampling, rows
+from gpuburst.kernels import resampling, rows
 from gpuburst.kernels.compiler import Device
 from gpuburst.kernels.random import below, draw, resample_key
 
-Answers = tuple[Array, Array]  # the device's, and NumPy's
 SEED = 2**63 + 1
-
-
-def _indicator() -> Array:
-    rates = np.repeat([0.5, 0.8, 0.2, 0.5, 0.85, 0.1], 2500)
-    return np.random.default_rng(1).random(len(rates)) < rates
-
-
-def _plain_counts(flags: Array, window: int, step: int) -> Array:
-    return np.lib.stride_tricks.sliding_window_view(flags, window)[::step].sum(axis=1)
-
-
-def check_window_counts(device: Device, window: int, step: int) -> Answers:
-    flags = _indicator()
-    expected = _plain_counts(flags, window, step)
-    counts = device.empty(expected.shape, np.int32)
-    bits.window_counts(device, bits.pack(device.xp, device.put(flags)), window, step, counts)
-    return device.get(counts), expected
-
-
-def check_scan(device: Device, window: int, step: int, threshold: int) -> Answers:
-    flags = _indicator()
-    counts = _plain_counts(flags, window, step)
-    whole = np.array([0]), np.array([len(counts)])
-    packed = bits.pack(device.xp, device.put(flags))
-    tails = regions.find_runs(device, packed, *whole, window, step, (threshold, threshold))
-    expected = []
-    for scores in (counts, window - counts):
-        found = np.flatnonzero(scores >= threshold)
-        for run in np.split(found, np.flatnonzero(np.diff(found) * step > window) + 1):
-            peak = run[scores[run].argmax()]
-            expected.append([run[0] * step, run[-1] * step, scores[peak], peak * step])
-    merged = [regions.merge_runs(runs, whole[0], window) for runs in tails]
-    return np.concatenate(merged), np.array(expected)
+MANY_TEXTS = rows.FEW_TEXTS + 1
 
 
 def _dealt(device: Device, resamples: range, sizes: tuple[int, int]) -> Array:
@@ -53,7 +19,7 @@ def _dealt(device: Device, resamples: range, sizes: tuple[int, int]) -> Array:
     return np.hstack(list(tiles))[:, : len(resamples)].astype(np.int64)
 
 
-def check_dealing(device: Device) -> Answers:
+def check_dealing(device: Device) -> tuple[Array, Array]:
     resamples, sizes = range(2**33, 2**33 + 300), (7, 12)
     keys = resample_key(np.array([SEED], np.uint64), np.array(resamples, np.uint64))
     expected = np.zeros((sum(sizes), len(resamples)), np.int64)
@@ -64,7 +30,9 @@ def check_dealing(device: Device) -> Answers:
     return _dealt(device, resamples, sizes), expected
 
 
-def check_exceedances(device: Device, n_texts: int, n_words: int, is_pooled: bool) -> Answers:
+def check_exceedances(
+    device: Device, n_texts: int, n_words: int, is_pooled: bool
+) -> tuple[Array, Array]:
     """Lengths that divide 600 let NumPy work in whole numbers, and make many ties."""
     random = np.random.default_rng(2)
     lengths = random.choice([100, 200, 300], n_texts)
@@ -88,13 +56,7 @@ def check_exceedances(device: Device, n_texts: int, n_words: int, is_pooled: boo
     return hits, reached.sum(axis=1)
 
 
-MANY_TEXTS = rows.FEW_TEXTS + 1
-CHECKS: dict[str, Callable[[Device], Answers]] = {
-    "window counts": partial(check_window_counts, window=1500, step=1),
-    "window counts, stepped": partial(check_window_counts, window=9, step=70),
-    "scan": partial(check_scan, window=300, step=1, threshold=165),
-    "scan, short windows": partial(check_scan, window=10, step=3, threshold=9),
-    "scan, long steps": partial(check_scan, window=200, step=90, threshold=110),
+CHECKS = {
     "dealing texts": check_dealing,
     "permutations": partial(check_exceedances, n_texts=20, n_words=140, is_pooled=False),
     "permutations, many texts": partial(

@@ -1,0 +1,23 @@
+"""`demo` and `doctor`."""
+
+from typing import Any
+
+import typer
+
+import gpuburst as gb
+from gpuburst.cli import options as opt
+from gpuburst.cli.app import verb
+
+
+@verb(opt.DEVICES, opt.SEED)
+def demo(**options: Any) -> None:
+    """Compare real texts, beside a token-level test."""
+    print(gb.demo(**options))
+
+
+@verb()
+def doctor() -> None:
+    """List the devices, and check every kernel on each."""
+    report = gb.doctor()
+    print(report)
+    raise typer.Exit(0 if report.is_healthy else 1)
