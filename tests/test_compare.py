@@ -101,7 +101,7 @@ def test_the_floor_does_not_decide_the_result(planted):
     with pytest.warns(gb.GpuburstWarning, match="floor"):
         assert not gb.compare(planted, by="group", resamples=999).table["significant"].any()
     table = gb.compare(planted, by="group").table
-    assert table.loc[table["significant"], "word"].tolist() == ["w0"]
+    assert table.loc[0, ["word", "significant"]].tolist() == ["w0", True]
     assert table["p"].is_monotonic_increasing
     np.testing.assert_allclose(table["p_adjusted"], stats.false_discovery_control(table["p"]))
 

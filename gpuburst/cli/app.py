@@ -1,4 +1,4 @@
-"""Makes commands of functions. Each verb imports what it needs when it runs, for a quick `--help`."""
+"""Makes commands of functions. Each verb imports what it needs as it runs, for a quick `--help`."""
 
 import functools
 import inspect
