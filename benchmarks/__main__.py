@@ -10,7 +10,17 @@ from benchmarks import corpora, genomes, inputs
 from benchmarks.timing import HEADER
 from gpuburst.engine.scheduler import Engine
 
-BENCHMARKS = {each.__name__: each for each in (corpora.permutations, genomes.scans)}
+BENCHMARKS = {
+    each.__name__: each
+    for each in (
+        corpora.permutations,
+        corpora.bootstrap,
+        corpora.closed_forms,
+        corpora.gap_tests,
+        corpora.burstiness,
+        genomes.scans,
+    )
+}
 
 parser = argparse.ArgumentParser()
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)}; by default all")

@@ -1,42 +1,159 @@
-"""`compare` beside its baselines."""
+"""`compare` and `burstiness` beside their baselines, on few long, many middling and short texts."""
 
 from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import stats
 
 import gpuburst as gb
-from benchmarks import baselines, inputs
+from benchmarks import inputs, word_baselines
+from benchmarks.baselines import on_all_cores
 from benchmarks.timing import Row, best_time
-from gpuburst.analyses.groups import two_groups
+from gpuburst.analyses.compare.sampling import make_sample
+from gpuburst.analyses.texts.collection import Texts
+from gpuburst.analyses.texts.groups import two_groups
+from gpuburst.analyses.word_tests.base import Sample
+from gpuburst.analyses.word_tests.gaps import fit_weibull, shuffled_gaps
+from gpuburst.core.arrays import Array, spans
+from gpuburst.engine.devices import usable_cpus
+from gpuburst.engine.scheduler import Engine
+from gpuburst.kernels.occurrences import gaps_between
 
-PRODUCT = "float32 matrix product"
+SHAPES = ("long", "middling", "short")
+MOST_DENSE_VALUES = 30_000_000
+
+
+@cache
+def sample_of(shape: str, min_count: int = 5) -> Sample:
+    path, groups = inputs.corpus(shape)
+    texts = Texts.of(gb.open(path))
+    chosen = two_groups(texts, groups["by"], groups.get("groups"))
+    return make_sample(Engine("cpu"), texts, chosen, None, [], min_count)
+
+
+def in_order(table: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+    return table.set_index("word").loc[sample.texts.vocabulary.take(sample.words).to_pylist()]
+
+
+def compare(shape: str, device: str, **options: Any) -> tuple[str, float, Array]:
+    """What was done, how long it took, and the p-values in the order of `sample_of`."""
+    (path, groups), sample = inputs.corpus(shape), sample_of(shape, options.get("min_count", 5))
+    seconds, result = best_time(
+        partial(gb.compare, path, device=device, quiet=True, **groups, **options), 1
+    )
+    p = in_order(result.table, sample)["p"].to_numpy()
+    most = result.table["resamples"].max()
+    work = [
+        f"`{options.get('test', 'permutation')}`",
+        f"{len(p):,} words in {len(sample.lengths):,} texts",
+        *[f"{'' if 'resamples' in options else 'adaptive, up to '}{most:,} resamples"]
+        * int(most > 0),
+        *["guard on"] * any("guard is on" in line for line in result.summary),
+    ]
+    return ", ".join(work), seconds, p
+
+
+def check_monte_carlo(
+    p: Array, expected: Array, resamples: int, may_be_larger: bool = False
+) -> None:
+    """Other random numbers give these p-values up to an error. float32 adds a few near ties."""
+    error = (p - expected) * np.sqrt(resamples)
+    assert np.quantile(error, 0.002) > -3.5
+    assert may_be_larger or np.quantile(error, 0.998) < 3.5
+
+
+def _products(device: str, test: str, targets: list[tuple[dict[str, int], float]]) -> Iterator[Row]:
+    weights = getattr(word_baselines, f"{test}_weights")
+    for shape in SHAPES:
+        for options, target in targets:
+            work, seconds, p = compare(shape, device, test=test, **options)
+            sample = sample_of(shape, options.get("min_count", 5))
+            matrix = (sample.counts[sample.words] / sample.lengths).astype(np.float32).tocsr()
+            is_dense = np.prod(matrix.shape) <= MOST_DENSE_VALUES
+            resamples, matrix = (9_999, matrix.toarray()) if is_dense else (256, matrix)
+            slow, expected = best_time(
+                partial(word_baselines.product_p, matrix, sample.in_a, resamples, weights), 1
+            )
+            check_monte_carlo(p, expected, resamples, "guard on" in work)
+            name = "float32 product" if is_dense else "sparse float32 product, scaled"
+            yield Row(
+                work,
+                seconds,
+                f"{name}, 9,999",
+                slow * 9_999 / resamples,
+                target if shape == "long" else None,
+            )
 
 
 def permutations(device: str) -> Iterator[Row]:
-    for shape in ("long", "middling"):
-        path, groups = inputs.corpus(shape)
-        corpus = gb.open(path)
-        in_a = two_groups(corpus, groups["by"], groups.get("groups")).of_text == 0
-        frequencies = (corpus.counts / np.diff(corpus.offsets)).astype(np.float32).toarray()
-        name = f"{len(in_a)} {shape} texts"
+    yield from _products(
+        device, "permutation", [({"resamples": 9_999, "min_count": 1}, 10), ({}, 1)]
+    )
 
-        def compare(**options: int) -> tuple[float, np.ndarray, np.ndarray]:
-            seconds, result = best_time(
-                lambda: gb.compare(path, device=device, quiet=True, **groups, **options)  # noqa: B023
-            )
-            table = result.table.set_index("word").reindex(corpus.vocabulary.to_pylist())  # noqa: B023
-            is_guarded = any("guard is on" in line for line in result.summary)
-            return seconds, table["p"].to_numpy(), is_guarded
 
-        for options in ({"resamples": 9_999, "min_count": 1}, {}):
-            seconds, p, is_guarded = compare(**options)
-            tested = frequencies[~np.isnan(p)]
-            slow, expected = best_time(lambda: baselines.permutation_p(tested, in_a, 9_999))  # noqa: B023
-            # The permutations differ, so the p-values agree up to Monte Carlo error.
-            error = p[~np.isnan(p)] - expected
-            assert np.quantile(error, 0.001) > -0.03  # float32 takes some near ties for ties
-            assert is_guarded or error.max() < 0.04
-            how = "9,999 permutations" if options else f"adaptive, down to p = {np.nanmin(p):.0e}"
-            work = f"`compare`, {len(tested):,} words in {name}, {how}" + ", guard on" * is_guarded
-            target = (10 if options else 1) if shape == "long" else None
-            yield Row(work, seconds, f"{PRODUCT}, 9,999", slow, target)
+def bootstrap(device: str) -> Iterator[Row]:
+    yield from _products(device, "bootstrap", [({"resamples": 9_999, "min_count": 1}, 10)])
+
+
+def closed_forms(device: str) -> Iterator[Row]:
+    for test in ("welch", "wilcoxon"):
+        for shape in SHAPES:
+            work, seconds, p = compare(shape, device, test=test)
+            sample = sample_of(shape)
+            some = slice(0, None, 1 + len(p) * len(sample.lengths) // MOST_DENSE_VALUES)
+            dense = sample.counts[sample.words[some]].toarray() / sample.lengths
+            slow, expected = best_time(partial(word_baselines.scipy_p, test, dense, sample.in_a), 1)
+            np.testing.assert_allclose(p[some], expected, rtol=1e-6, atol=1e-300)
+            name = "SciPy on dense blocks" + ", scaled" * (len(dense) < len(p))
+            yield Row(work, seconds, name, slow * len(p) / len(dense), 5)
+
+
+def _gap_test(device: str, shape: str, test: str, resamples: int = 999) -> Row:
+    """The baseline runs on some of the words, and is scaled by their occurrences."""
+    work, seconds, p = compare(shape, device, test=test, resamples=resamples)
+    sample = sample_of(shape)
+    gaps, counts_a = shuffled_gaps(sample, seed=0), sample.moments.counts[0]
+    fits, step = fit_weibull(sample.engine, gaps), 2 + gaps.sizes.sum() // 150_000
+    some = np.argsort(-gaps.sizes)[step // 2 :: step]
+    some = some[np.isfinite(fits[0, some])]
+
+    def hits(word: int) -> int:
+        own = gaps.select(np.array([word])).values.astype(np.int64)
+        data = (own,) if test == "iat" else (fits[:, word], len(own))
+        count = word_baselines.shuffle_hits if test == "iat" else word_baselines.weibull_hits
+        batches = spans(0, resamples, max(1, word_baselines.VALUES_IN_CACHE // len(own)))
+        return sum(count(*data, counts_a[word], sample.tokens, len(batch)) for batch in batches)
+
+    slow, found = best_time(partial(on_all_cores, hits, some), 0)
+    check_monte_carlo(p[some], (1 + np.array(found)) / (1 + resamples), resamples)
+    name, target = ("`permuted`", 40) if test == "iat" else ("`weibull`", 10)
+    scale = gaps.sizes.sum() / gaps.sizes[some].sum()
+    return Row(work, seconds, f"{name} and `cumsum`, scaled", slow * scale, target)
+
+
+def gap_tests(device: str) -> Iterator[Row]:
+    for test in ("iat", "iat-weibull"):
+        yield from (_gap_test(device, shape, test) for shape in SHAPES)
+
+
+def burstiness(device: str) -> Iterator[Row]:
+    for shape in SHAPES:
+        seconds, result = best_time(
+            partial(gb.burstiness, inputs.corpus(shape)[0], device=device), 1
+        )
+        sample = sample_of(shape)
+        positions = sample.texts.positions(sample.words, np.arange(len(sample.lengths)))
+        gaps, beta = (
+            gaps_between(positions, sample.lengths.sum()),
+            in_order(result.table, sample)["beta"],
+        )
+        some = np.argsort(-gaps.sizes)[len(beta) // 200 :: len(beta) // 100]
+        each = [gaps.select(np.array([word])).values for word in some]
+        slow, expected = best_time(lambda: [stats.weibull_min.fit(x, floc=0)[0] for x in each], 0)  # noqa: B023
+        np.testing.assert_allclose(beta.iloc[some], expected, rtol=1e-3)
+        work = f"`burstiness`, {len(beta):,} words in {len(sample.lengths):,} texts"
+        scale = len(beta) / len(some) / usable_cpus()  # as if a process ran on each core
+        yield Row(work, seconds, "`weibull_min.fit`, scaled", slow * scale, 100)

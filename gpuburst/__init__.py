@@ -10,7 +10,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "open": "api.stores",
     "ingest": "api.stores",
-    "compare": "analyses.compare",
+    "compare": "analyses.compare.verb",
+    "show": "analyses.show",
+    "burstiness": "analyses.burstiness",
     "scan": "analyses.scan",
     "window_counts": "api.primitives",
     "resample": "api.primitives",
@@ -20,8 +22,10 @@ _HOMES = {
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gpuburst.analyses.compare import compare
+    from gpuburst.analyses.burstiness import burstiness
+    from gpuburst.analyses.compare.verb import compare
     from gpuburst.analyses.scan import scan
+    from gpuburst.analyses.show import show
     from gpuburst.api.demo import demo
     from gpuburst.api.doctor import doctor
     from gpuburst.api.primitives import resample, window_counts
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
 __all__ = [
     "GpuburstError",
     "GpuburstWarning",
+    "burstiness",
     "compare",
     "demo",
     "doctor",
@@ -37,6 +42,7 @@ __all__ = [
     "open",
     "resample",
     "scan",
+    "show",
     "window_counts",
 ]
 

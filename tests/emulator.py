@@ -20,7 +20,9 @@ from cupy._core import core
 from cupy.cuda import compiler
 from cupyx.jit import _compile, _cuda_typerules, _cuda_types, _interface
 
-ARRAY_FUNCTIONS = ("zeros", "cumsum", "packbits", "where")
+import gpuburst.kernels.cuda  # noqa: F401 - it must see the real CuPy, before `install`
+
+ARRAY_FUNCTIONS = ("zeros", "cumsum", "packbits", "where", "log", "partition")
 SM_90 = "-arch=sm_90", "cubin"
 current = threading.local()
 compiling = threading.Lock()

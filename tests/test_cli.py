@@ -50,7 +50,24 @@ def test_a_pipe_gets_the_table_that_python_gets(run, line):
     assert pd.read_csv(io.StringIO(out), sep="\t")["p"].tolist() == pytest.approx(
         expected["p"].tolist()
     )
-    assert "Significant at" in err
+    assert "Significant by permutation" in err
+
+
+def test_a_keyword_study(run):
+    options = "texts --metadata table.csv --by sex --where sex!=X"
+    out = run(f"compare {options} --test welch --test iat --word she --word cat --correction holm")[
+        1
+    ]
+    assert pd.read_csv(io.StringIO(out), sep="\t").columns[-2:].tolist() == [
+        "p_iat",
+        "p_adjusted_iat",
+    ]
+    assert (
+        run(f"show {options} --word she --context 1 --top 1")[1].splitlines()[1]
+        == "0\tF\t0\t\tshe\tshe"
+    )
+    assert "threshold_weibull" in run("burstiness texts --threshold-length 9")[1]
+    assert "A is 0 (" in run("compare texts/0.txt texts/9.txt --segment 5")[2]
 
 
 def test_ingest_info_and_scan(run):
@@ -94,7 +111,7 @@ def test_doctor(run):
 
 def test_the_demo_shows_how_much_a_token_level_test_overclaims():
     demo = gb.demo()
-    claimed, held = demo.table["significant_llr"].sum(), demo.table["significant"].sum()
+    claimed, held = (demo.comparison.table[["p_adjusted_llr", "p_adjusted"]] <= 0.05).sum()
     assert claimed > 10 * held > 100
     assert f"{claimed:,}  differ if every token is independent" in repr(demo)
 
@@ -115,13 +132,17 @@ def test_help_needs_no_numpy():
     assert "numpy" not in done.stderr
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL]
+)
 def test_an_interrupted_ingest_leaves_no_store(write, interruption):
     folder = write({"a.fa.gz": gzip.compress(b">a\n") + gzip.compress(b"ACGT" * 10**6) * 2000})
     process = subprocess.Popen(
         [*COMMAND, "ingest", "a.fa.gz", "-o", "a.zarr"],
         cwd=folder,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: [
+            signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGHUP)
+        ],
     )
     while process.poll() is None and not list(folder.glob(".*/*/*/strong/c")):
         time.sleep(0.01)

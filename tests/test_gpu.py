@@ -9,6 +9,7 @@ import pytest
 
 import gpuburst as gb
 from gpuburst import kernels
+from gpuburst.analyses.word_tests import TESTS
 from gpuburst.api.checks import CHECKS
 from gpuburst.engine.devices import Cpu
 from gpuburst.kernels.compiler import Kernel
@@ -48,6 +49,35 @@ def test_compare_gives_the_same_table(gpu, corpus_of, lengths):
     assert on_gpu.settings["device"].startswith("gpu:0")
     assert on_gpu.table["resamples"].max() > 9_999
     pd.testing.assert_frame_equal(on_gpu.table, on_cpu.table)
+
+
+def test_every_test_and_burstiness_agree(gpu):
+    random = np.random.default_rng(0)
+    texts = [[f"w{n}" for n in random.zipf(1.6, 60) % 40] for _ in range(8)]
+    exact = [name for name in TESTS if name != "iat-weibull"]
+
+    def tables(device):
+        options = {"by": list("aaabbbbb"), "resamples": 300, "min_count": 1, "device": device}
+        return [
+            gb.compare(texts, test=exact, alpha=0.9, **options).table,
+            gb.compare(texts, correction="max-t", **options).table,
+            gb.compare(
+                texts, statistic=lambda a, b, axis: a.max(axis) - b.max(axis), **options
+            ).table,
+            gb.burstiness(texts, device=device).table,
+            gb.compare(texts, test="iat-weibull", **options)
+            .table.set_index("word")
+            .sort_index()[["p"]],
+            gb.burstiness(texts, threshold_length=30, alpha=0.2, device=device).table[
+                ["threshold_weibull"]
+            ],
+        ]
+
+    # Weibull draws use floats, which the devices may round differently.
+    for on_gpu, on_cpu, error in zip(
+        tables("gpu"), tables("cpu"), [0, 0, 0, 0, 0.01, 1], strict=True
+    ):
+        pd.testing.assert_frame_equal(on_gpu, on_cpu, rtol=1e-6, atol=error, check_exact=False)
 
 
 @pytest.mark.parametrize("window", [30, 5000])

@@ -47,6 +47,32 @@ def test_a_table_as_people_save_it(opened, content):
     assert result.settings["tokens"] == [16, 34]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"","file","sex"\n1,3,M\n2,4,M\n3,1,F\n4,2,F\n',
+        "no,file,sex\n1,3.txt,M\n2,4.txt,M\n3,1.txt,F\n4,9.txt,F\n5,2.txt,F",
+        "id,filename,sex\n1,3,M\n2,4,M\n3,1,F\n4,2,F\n",
+        "file,sex,\nzz,F,lost\n1,F,\n2,F,\n3,M,\n4,M,",
+    ],
+)
+def test_row_numbers_are_never_taken_for_file_names(opened, content):
+    texts = {f"{number}.txt": "a" for number in range(1, 5)}
+    assert "".join(opened(content, texts).metadata["sex"]) == "FFMM"
+    with pytest.raises(gb.GpuburstError, match="in different ways"):
+        opened(",essay,sex\n1,3,M\n2,4,M\n3,1,F\n4,2,F\n", texts)
+    frame = pd.DataFrame({"id": [1, 2, 3, 4], "sex": list("FFMM")}).set_index("id")
+    assert "".join(gb.open(opened(content, texts), metadata=frame).metadata["sex"]) == "FFMM"
+
+
+def test_a_row_for_another_folder_is_not_taken(opened):
+    corpus = opened(
+        "file,sex\nx/2020/b.txt,F\n2019/a.txt,M",
+        {"2020/a.txt": "a", "2020/b.txt": "a", "2021/c.txt": "a"},
+    )
+    assert corpus.metadata["sex"].tolist() == ["", "F", ""]
+
+
 def test_a_decomposed_file_name_matches(opened):
     texts = {unicodedata.normalize("NFD", name): text for name, text in TEXTS.items()}
     assert opened(table(), texts).metadata["year"].tolist()[-1] == "1700"
@@ -79,6 +105,8 @@ def test_folders_are_a_column(write):
         ("id,sex\nx,F\ny,M\n", "No column"),
         ("", "No column"),
         ("one,two\n7,c\nc,7\n", "in different ways"),
+        (table(" ").replace("c F", "c"), "fewer cells"),
+        (table("\t").replace("007\tF", '007\t"F').replace("c\tF", 'c\t"F"'), "quote that runs on"),
     ],
 )
 def test_an_ambiguous_table_is_refused(opened, content, message):

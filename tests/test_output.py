@@ -20,7 +20,9 @@ def result(write):
 @pytest.mark.parametrize(("ending", "delimiter"), [(".csv", ","), (".tsv", "\t")])
 def test_delimited_tables_keep_words_and_disarm_formulas(result, tmp_path, ending, delimiter):
     result.save(path := tmp_path / f"out{ending}")
-    table = pd.read_csv(path, sep=delimiter, keep_default_na=False, dtype={"word": str})
+    table = pd.read_csv(
+        path, sep=delimiter, keep_default_na=False, na_values="", dtype={"word": str}
+    )
     assert set(table["word"]) == {*WORDS, "'=1+1"}
     numbers = result.table.select_dtypes(["number", bool])
     np.testing.assert_allclose(table[numbers.columns].astype(float), numbers.astype(float))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import sparse, stats
 
 import gpuburst as gb
 
@@ -39,6 +39,13 @@ def test_resample_follows_the_documented_stream(size_a, size_b, resamples, seed)
     np.testing.assert_allclose(found, expected, atol=1e-14)
     lazy = gb.resample(da.from_array(values, 2), in_a, resamples=resamples, seed=seed)
     np.testing.assert_allclose(lazy.compute(), expected, atol=1e-14)
+
+
+def test_bootstrap_draws_each_group_from_all_texts():
+    values = sparse.csr_array([[0.0, 0, 0, 0, 6]])
+    found = gb.resample(values, [1, 1, 0, 0, 0], method="bootstrap", resamples=200_000)
+    assert found.mean() == pytest.approx(0, abs=0.02)
+    assert found.var() == pytest.approx(values.toarray().var() * (1 / 2 + 1 / 3), rel=0.02)
 
 
 def test_splits_are_uniform_and_independent():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from gpuburst.stats import sequential
-from gpuburst.stats.corrections import benjamini_hochberg
+from gpuburst.stats.corrections import adjust
 from gpuburst.stats.scan_bounds import ScanNull
 from gpuburst.stats.token_tests import log_likelihood_ratio
 
@@ -65,7 +65,7 @@ def test_threshold_is_the_first_significant_count(window, rate, stretches, log_a
 
 @given(st.lists(st.sampled_from([1e-4, 0.01, 1.0]) | st.floats(0, 1), min_size=1, max_size=50))
 def test_benjamini_hochberg(p):
-    np.testing.assert_allclose(benjamini_hochberg(np.array(p)), stats.false_discovery_control(p))
+    np.testing.assert_allclose(adjust(np.array(p)), stats.false_discovery_control(p))
 
 
 def test_log_likelihood_ratio_reference_values():
@@ -98,7 +98,7 @@ def test_the_default_cap_lets_one_word_pass():
     true_p = np.concatenate([[0], np.linspace(0.01, 1, 36_999)])
     cap = sequential.resamples_to_reach(0.05 / len(true_p))
     estimate = sequential.adaptive(
-        [simulated(true_p)], len(true_p), cap, lambda p: benjamini_hochberg(p) <= 0.05
+        [simulated(true_p)], len(true_p), cap, lambda p: adjust(p) <= 0.05
     )
     assert estimate.p[0] < 0.05 / len(true_p)
     assert set(estimate.resamples[1:]) == {9_999}

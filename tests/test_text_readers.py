@@ -145,6 +145,11 @@ def tei_of(body, prolog=""):
         ("<p>word<note>a <hi>note</hi></note> next<!-- no --> in<pb/>side</p>", "word next inside"),
         ('<p>a<lb/>b hy-\n  <lb break="no"/>\n phen</p>', "a b hyphen"),
         ("<p><choice><sic>teh</sic><corr>the</corr></choice> <sic>wrod</sic></p>", "the wrod"),
+        (
+            "a<choice> <unclear>t</unclear> <unclear>n</unclear> </choice>e<note>n</note>it",
+            "ate it",
+        ),
+        ("<choice><orig>vp</orig><sic>up</sic></choice><titlePart>a</titlePart>b", "vp a b"),
         ("<s><w>a</w><w>b</w></s>caf&#233; &amp; <![CDATA[<c>]]>", "a b café c"),
     ],
 )
@@ -166,6 +171,26 @@ def test_entities(tokens, tmp_path):
     for prolog in (outside, '<!DOCTYPE TEI SYSTEM "tei.dtd">', ""):
         with pytest.raises(gb.GpuburstError, match="'me'"):
             tokens(tei_of("a&me;b", prolog), "a.xml")
+
+
+def test_an_included_file_is_not_dropped_in_silence(tokens):
+    with pytest.raises(gb.GpuburstError, match=r"includes ch2\.xml"):
+        tokens(
+            tei_of('a <include xmlns="http://www.w3.org/2001/XInclude" href="ch2.xml"/>'), "a.xml"
+        )
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "mac_roman", "utf-16-le"])
+def test_xml_in_a_named_encoding(tokens, encoding):
+    content = tei_of("café", '<?xml version="1.0" encoding="UTF-8"?>').encode(encoding)
+    assert tokens(content, "a.xml", encoding=encoding) == ["café"]
+
+
+def test_bgzip_that_is_cut_between_blocks(tokens):
+    block = b"\x1f\x8b\x08\x04" + bytes(6) + b"\x06\0BC\x02\0\0\0" + gzip.compress(b"word ")[10:]
+    assert tokens(block * 2 + files.BGZIP_END, "a.txt.gz") == ["word"] * 2
+    with pytest.raises(gb.GpuburstError, match="truncated"):
+        tokens(block * 2, "a.txt.gz")
 
 
 def test_xml_that_is_not_tei(tokens):

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 from dask.base import is_dask_collection
+from scipy.sparse import issparse
 
 from gpuburst.core.arrays import DeviceArray, ceil_div, spans
-from gpuburst.core.errors import GpuburstError, check_whole
+from gpuburst.core.errors import GpuburstError, check_choice, check_whole
 from gpuburst.engine.devices import device_of
-from gpuburst.kernels import bits, resampling
+from gpuburst.kernels import bits
 from gpuburst.kernels.compiler import Device
+from gpuburst.kernels.weights import Bootstrap, Permutation
 
 
 def window_counts(indicator: Any, window: int, *, step: int = 1) -> Any:
@@ -62,16 +64,22 @@ def as_flags(device: Device, values: Any) -> DeviceArray:
     return values != 0
 
 
-def resample(values: Any, in_a: Any, *, resamples: int = 9_999, seed: int = 0) -> Any:
-    """The mean of group A less that of group B, under random permutations of the texts.
+def resample(
+    values: Any, in_a: Any, *, method: str = "permutation", resamples: int = 9_999, seed: int = 0
+) -> Any:
+    """The mean of group A less that of group B, in resamples of the pooled texts.
 
     The last axis of `values`, a NumPy, CuPy or Dask array, runs over the texts; in the result it
-    runs over the resamples. `in_a` is true for the texts of group A. A seed gives the same
-    permutations as in `gb.compare`.
+    runs over the resamples. `in_a` is true for the texts of group A. `method` is "permutation" or
+    "bootstrap", and a seed gives the same resamples as that test does in `gb.compare`.
+
+    The results are rounded floats. To count ties, as a p-value must, compare their size with
+    `abs(observed) - 1e-12 * abs(values).max()`, or with 1e-5 in float32.
 
     >>> resample([[1.0, 2.0, 3.0, 4.0]], [True, True, False, False], resamples=5).shape
     (1, 5)
     """
+    check_choice("method", method, ("permutation", "bootstrap"))
     resamples = check_whole("resamples", resamples, 1)
     seed = check_whole("seed", seed, 0, 2**64 - 1)
     values = values if hasattr(values, "dtype") else np.asarray(values)
@@ -83,18 +91,17 @@ def resample(values: Any, in_a: Any, *, resamples: int = 9_999, seed: int = 0) -
     dtype = np.float32 if values.dtype == np.float32 else np.float64
     if is_dask_collection(values):
         return values.rechunk({-1: -1}).map_blocks(
-            lambda block: resample(block, in_a, resamples=resamples, seed=seed),
+            lambda block: resample(block, in_a, method=method, resamples=resamples, seed=seed),
             chunks=(*values.chunks[:-1], (resamples,)),
             meta=values._meta.astype(dtype),
         )
+    weights = Permutation(seed, in_a) if method == "permutation" else Bootstrap.pooled(seed, in_a)
     with (device := device_of(values)):
-        xp = device.xp
-        values = xp.asarray(values, dtype)
-        differences = device.empty((*values.shape[:-1], resamples), dtype)
-        tiles = max(1, device.budget // (16 * (len(in_a) + values.size // len(in_a)) * device.tile))
-        for batch in spans(0, resamples, tiles * device.tile):
-            dealt = resampling.deal(device, seed, batch, (size_a, size_b))
-            dealt = dealt.transpose(1, 0, 2).reshape(len(in_a), -1)[:, : len(batch)]
-            weights = xp.where(dealt == 1, dtype(1 / size_a), dtype(-1 / size_b))
-            differences[..., batch.start : batch.stop] = values @ weights
+        values = values.astype(dtype) if issparse(values) else device.xp.asarray(values, dtype)
+        differences, done = device.empty((*values.shape[:-1], resamples), dtype), 0
+        for matrix in weights.matrices(device, range(resamples)):
+            signed = matrix.astype(dtype)
+            signed = signed * len(in_a) - size_a if method == "permutation" else signed
+            differences[..., done : done + signed.shape[1]] = values @ (signed / (size_a * size_b))
+            done += signed.shape[1]
         return differences

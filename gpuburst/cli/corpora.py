@@ -6,28 +6,87 @@ import gpuburst as gb
 from gpuburst.cli import options as opt
 from gpuburst.cli.app import Inputs, verb
 
-COMPARE = opt.group(
-    "Comparing",
+GROUPS = opt.group(
+    "Choosing texts",
     ("--by COLUMN", str, "The metadata column that gives each text's group."),
+    ("--groups A [B]", list[str], "Values, lists (a,b) or ranges (1..9). A alone: A and the rest."),
+)
+TEXTS = opt.group(
+    "Choosing texts",
+    ("--where CONDITION", list[str], "As year=1840..1879, year<1900 or author!=Ouida. Repeatable."),
+    ("--segment N", int, "Cut the texts into pieces of N tokens."),
+)
+WORDS = opt.group(
+    "Choosing words",
+    ("--word W", list[str], "Only this word. Repeatable."),
+    ("--min-count N", int, "Else all that occur this often (default 5)."),
+    ("--ngram N", int, "Runs of N words instead of words."),
+)
+COMPARE = opt.group(
+    "Testing",
     (
-        "--groups A [B]",
+        "--test NAME",
         list[str],
-        "Values, lists (a,b) or ranges (1..9). A alone: A against the rest.",
+        "permutation (default), bootstrap, bootstrap-normal, bootstrap-separate, welch, wilcoxon, "
+        "iat, iat-weibull, iat-separate, chi2, llr or fisher. Repeatable.",
     ),
-    ("--min-count N", int, "Test the words that occur this often in all (default 5)."),
-    ("--alpha P", float, "The false discovery rate (default 0.05)."),
+    ("--correction NAME", str, "bh (default), by, holm, hochberg, bonferroni, max-t or none."),
+    ("--alpha P", float, "The error rate that the correction holds (default 0.05)."),
+    ("--unit COLUMN", str, "Sum the texts of each author, say, and count them as one."),
     ("--resamples N", int, "Exactly so many. By default each word gets what it needs."),
     ("--max-resamples N", int, "The cap on that. By default one word alone can be significant."),
 )
+SHOW = opt.group(
+    "Showing",
+    ("--word W", str, "A word or a phrase."),
+    ("--context N", int, "List its occurrences, with N tokens on each side."),
+)
+THRESHOLDS = opt.group(
+    "Thresholds",
+    ("--threshold-length N", int, "Add the counts that are surprising in a text of N tokens."),
+    ("--alpha P", float, "How surprising (default 0.01)."),
+)
+READING = opt.READING + opt.TEMPORARY
 
 
-@verb(COMPARE, opt.WRITING, opt.DEVICES, opt.SEED, opt.READING, opt.TEMPORARY)
+def as_groups(inputs: list[str], options: dict[str, Any]) -> dict[str, Any]:
+    """Without --by, two inputs are the two groups."""
+    if len(inputs) == 2 and "by" not in options:
+        return {"source": inputs[0], "other": inputs[1], **options}
+    return {"source": inputs, **options}
+
+
+@verb(GROUPS, TEXTS, WORDS, COMPARE, opt.WRITING, opt.DEVICES, opt.SEED, READING)
 def compare(inputs: Inputs, **options: Any) -> None:
-    """Find the words that differ between two groups of texts.
+    """Find the words that differ between two groups of texts, or between two inputs.
 
     gpuburst compare novels --metadata metadata.tsv --by author-gender -o words.tsv
     """
-    from gpuburst.analyses.compare import Comparison
+    from gpuburst.analyses.compare.verb import Comparison
     from gpuburst.cli.display import deliver
 
-    deliver(Comparison, gb.compare, {"source": inputs, **options})
+    deliver(Comparison, gb.compare, as_groups(inputs, options))
+
+
+@verb(SHOW, GROUPS, TEXTS, opt.WRITING, READING)
+def show(inputs: Inputs, **options: Any) -> None:
+    """Show a word's counts by text, or its contexts.
+
+    gpuburst show novels.zarr --word her --by author-gender --context 5
+    """
+    from gpuburst.analyses.show import Evidence
+    from gpuburst.cli.display import deliver
+
+    deliver(Evidence, gb.show, as_groups(inputs, options))
+
+
+@verb(WORDS, TEXTS, THRESHOLDS, opt.WRITING, opt.DEVICES, opt.SEED, READING)
+def burstiness(inputs: Inputs, **options: Any) -> None:
+    """Measure how bursty and how dispersed each word is.
+
+    gpuburst burstiness novels.zarr --plot burstiness.png
+    """
+    from gpuburst.analyses.burstiness import Burstiness
+    from gpuburst.cli.display import deliver
+
+    deliver(Burstiness, gb.burstiness, {"source": inputs, **options})

@@ -12,8 +12,10 @@ from gpuburst.core.wording import harmless
 
 
 def main() -> None:
-    # As an exception, SIGTERM lets unfinished stores and files be removed.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # As exceptions, these let unfinished stores and files be removed. nohup ignores SIGHUP.
+    for ending in signal.Signals:
+        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     warnings.simplefilter("ignore", gb.GpuburstWarning)  # the summary holds them
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,4 +1,4 @@
-"""Translates a kernel for CuPy, with the GPU's own side of `grid.py` and `vectors.py`."""
+"""Translates a kernel for CuPy, with the GPU's own side of the grid, vectors and maths."""
 
 import functools
 import types
@@ -62,6 +62,14 @@ def count_true(flags: Number) -> Number:
     return np.int64(flags)
 
 
+def choose(flag: Number, if_true: Number, if_false: Number) -> Number:
+    return if_true if flag else if_false
+
+
+def take(array: DeviceArray, index: Number) -> Number:
+    return array[index]
+
+
 # cupyx.jit turns `cupy.bitwise_count` into C that does not compile.
 _popcll = cupy._core.create_ufunc("popcll", ("L->l",), "out0 = (long long)__popcll(in0)")
 
@@ -72,10 +80,18 @@ def popcount(word: Number) -> Number:
 
 _OWN_FUNCTIONS = (
     *(thread, threads, layer, layers, add_atomically),
-    *(load, store, spread, numbered, count_true, popcount),
+    *(load, store, spread, numbered, count_true, popcount, choose, take),
 )
-_OWN_NAMES = {"LANES": LANES, "VECTOR": VECTOR, "TILE": TILE} | {
-    own.__name__: own for own in _OWN_FUNCTIONS
+_OWN_NAMES = {
+    "LANES": LANES,
+    "VECTOR": VECTOR,
+    "TILE": TILE,
+    **{own.__name__: own for own in _OWN_FUNCTIONS},
+    **{f"as_{x}": getattr(np, x) for x in ("int32", "uint32", "int64", "float32", "float64")},
+    "exp": cupy.exp,
+    "log": cupy.log,
+    "exp2": cupy.exp2,
+    "log2": cupy.log2,
 }
 
 

@@ -1,12 +1,11 @@
-"""Deals texts into groups at random, and counts the resamples that reach each word's statistic.
+"""Sums each word over resampled texts, and counts the resamples that reach its statistic.
 
-Resamples come in tiles: `weights[tile, text, slot]` belongs to resample `tile * TILE + slot`.
 A word is a sparse row, so a resample costs one addition for each text that holds the word.
 """
 
 import numpy as np
 
-from gpuburst.core.arrays import Array, DeviceArray, ceil_div, spans
+from gpuburst.core.arrays import Array, DeviceArray
 from gpuburst.kernels import subsets
 from gpuburst.kernels.compiler import Device, Kernel, Number, inline
 from gpuburst.kernels.grid import (
@@ -22,28 +21,9 @@ from gpuburst.kernels.grid import (
     warp,
     warps,
 )
-from gpuburst.kernels.random import below, draw, resample_key
 from gpuburst.kernels.rows import Rows
-from gpuburst.kernels.vectors import count_true, load, numbered, spread, store
-
-
-@Kernel
-def deal_texts(seed: Number, first: int, size_a: int, in_a: DeviceArray) -> None:
-    """Selection sampling: a text joins A with probability (places left) / (texts left)."""
-    n_texts = in_a.shape[1]
-    for tile in range(layer(), len(in_a), layers()):
-        for slot in range(thread(), TILE, threads() * VECTOR):
-            key = resample_key(seed, numbered(first + tile * TILE + slot))
-            places = spread(np.uint64(size_a))
-            for text in range(0, n_texts, 2):
-                bits = draw(key, np.uint64(text >> 1))  # 32 bits for each of two texts
-                joins = below(bits, n_texts - text) < places
-                places -= joins
-                store(in_a, tile, text, slot, joins)
-                if text + 1 < n_texts:
-                    joins = below(bits << np.uint64(32), n_texts - text - 1) < places
-                    places -= joins
-                    store(in_a, tile, text + 1, slot, joins)
+from gpuburst.kernels.vectors import choose, count_true, load, numbered, spread, store
+from gpuburst.kernels.weights import Permutation, Weights
 
 
 @inline
@@ -131,47 +111,93 @@ def count_pooled(
             add_atomically(hits, row, count)
 
 
-def deal(device: Device, seed: int, resamples: range, sizes: tuple[int, int]) -> DeviceArray:
-    """Tiles that hold 1 where a text is in the first of two groups of the given sizes."""
-    n_texts, n_tiles = sum(sizes), ceil_div(len(resamples), device.tile)
-    in_a = device.empty((n_tiles, n_texts, device.tile), np.int8)
-    args = np.uint64(seed), resamples.start, sizes[0], in_a
-    device.launch(deal_texts, *args, threads=device.tile, layers=n_tiles)
-    return in_a
+@Kernel
+def count_step_down(
+    starts: DeviceArray,
+    texts: DeviceArray,
+    values: DeviceArray,
+    limits: DeviceArray,
+    in_a: DeviceArray,
+    group_shares: DeviceArray,
+    resamples: int,
+    hits: DeviceArray,
+) -> None:
+    """Count the resamples in which a row, or one before it, reaches that row's statistic.
 
-
-def count_exceedances(
-    device: Device,
-    rows: Rows,
-    seed: int,
-    resamples: range,
-    sizes: tuple[int, int],
-    token_shares: Array | None,
-) -> Array:
-    """For each row, the permutations that reach its limits.
-
-    With `token_shares`, the statistic is the pooled difference; without, the sum over group A.
+    The limits are a row's total, its rounding margin, its scale, and its squared statistic.
     """
+    for tile in range(layer(), len(in_a), layers()):
+        for slot in range(thread(), TILE, threads() * VECTOR):
+            largest = spread(0.0)
+            for row in range(len(hits)):
+                total = weighted_sum(starts, texts, values, row, in_a, tile, slot)
+                excess = total - limits[row, 0] * load(group_shares, tile, 0, slot)
+                size = (choose(excess < 0.0, 0.0 - excess, excess) + limits[row, 1]) * limits[
+                    row, 2
+                ]
+                largest = choose(largest < size, size, largest)
+                reached = largest * largest >= limits[row, 3] * load(group_shares, tile, 1, slot)
+                add_atomically(hits, row, count_wanted(reached, tile, slot, resamples))
+
+
+@Kernel
+def sum_rows(
+    starts: DeviceArray,
+    texts: DeviceArray,
+    values: DeviceArray,
+    weights: DeviceArray,
+    sums: DeviceArray,
+) -> None:
+    for tile in range(layer(), len(weights), layers()):
+        for row in range(warp(), len(sums), warps()):
+            for slot in range(lane(), TILE, LANES * VECTOR):
+                total = weighted_sum(starts, texts, values, row, weights, tile, slot)
+                store(sums, row, tile, slot, total)
+
+
+def count_exceedances(device: Device, rows: Rows, weights: Weights, resamples: range) -> Array:
+    """For each row, the resamples in which its weighted sum is at or beyond one of its limits."""
     hits = device.xp.zeros(len(rows.limits), np.int32)
-    if token_shares is None:
-        shares, by_table = None, subsets.rows_for_tables(device, rows, sum(sizes), len(resamples))
-    else:
-        shares, by_table = device.put(token_shares), 0
-    n_sparse = len(hits) - by_table
+    n_sparse = len(hits)
+    if isinstance(weights, Permutation):
+        n_sparse -= subsets.rows_for_tables(device, rows, weights.n_texts, len(resamples))
     rows, common_rows = rows.split(n_sparse)
-    row_arrays = [device.put(array) for array in rows]
-    tiles_in_batch = max(1, device.budget // 16 // (sum(sizes) * device.tile))
-    for batch in spans(resamples.start, resamples.stop, tiles_in_batch * device.tile):
-        in_a = deal(device, seed, batch, sizes)
-        grid = {"warps": len(hits), "layers": len(in_a)}
-        if shares is None:
-            device.launch(count_outside, *row_arrays, in_a, len(batch), hits[:n_sparse], **grid)
-            if by_table:
-                subsets.count_outside(device, common_rows, in_a, len(batch), hits[n_sparse:])
-        else:
-            group_shares = device.empty((len(in_a), 2, device.tile), np.float64)
-            device.launch(
-                share_tokens, shares, in_a, group_shares, threads=device.tile, layers=len(in_a)
-            )
-            device.launch(count_pooled, *row_arrays, in_a, group_shares, len(batch), hits, **grid)
+    arrays = [device.put(array) for array in rows]
+    for size, tiles in weights.batches(device, resamples):
+        args = *arrays, tiles, size, hits[:n_sparse]
+        device.launch(count_outside, *args, warps=n_sparse, layers=len(tiles))
+        if n_sparse < len(hits):
+            subsets.count_outside(device, common_rows, tiles, size, hits[n_sparse:])
     return device.get(hits)
+
+
+def count_standardised(
+    device: Device,
+    kernel: Kernel,
+    rows: Rows,
+    weights: Permutation,
+    shares: Array,
+    resamples: range,
+) -> Array:
+    """Run `count_pooled` or `count_step_down`, given each text's share of the whole."""
+    hits = device.xp.zeros(len(rows.limits), np.int32)
+    *arrays, shares = (device.put(array) for array in (*rows, shares))
+    for size, in_a in weights.batches(device, resamples):
+        group_shares = device.empty((len(in_a), 2, device.tile), np.float64)
+        by_slot = {"threads": device.tile, "layers": len(in_a)}
+        device.launch(share_tokens, shares, in_a, group_shares, **by_slot)
+        grid = by_slot | {"warps": len(hits) if kernel is count_pooled else 0}
+        device.launch(kernel, *arrays, in_a, group_shares, size, hits, **grid)
+    return device.get(hits)
+
+
+def resampled_sums(device: Device, rows: Rows, weights: Weights, resamples: range) -> DeviceArray:
+    """Rows by resamples."""
+    arrays, n_rows = [device.put(array) for array in rows[:3]], len(rows.starts) - 1
+    result, done = device.empty((n_rows, len(resamples)), np.float64), 0
+    for size, tiles in weights.batches(device, resamples):
+        sums = device.empty((n_rows, len(tiles), device.tile), np.float64)
+        device.launch(sum_rows, *arrays, tiles, sums, warps=n_rows, layers=len(tiles))
+        result[:, done : done + size] = sums.reshape(n_rows, -1)[:, :size]
+        done += size
+    return result

@@ -1,23 +1,28 @@
-"""Turns words' counts into the rows that resampling sums, and sums them up by group.
+"""Turns words' counts into the rows that resampling sums.
 
 Sums of whole numbers are exact in any order. With limits that allow for the one rounding of each
 frequency, a tie in exact arithmetic is therefore a tie on every device.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from gpuburst.core.arrays import Array, offsets_of
 from gpuburst.kernels.compiler import cpu_kernel
+from gpuburst.kernels.weights import Bootstrap
 
 # Up to here 31 bits keep the rounding margin under a thousandth of a standard deviation.
 FEW_TEXTS = 1024
+FEW_PAIRS = 4096  # the same for the bootstrap, in the product of the groups' sizes
+MOST_REPEATS = 32  # of one text in a bootstrap sample; the chance of more is under 1e-36
+STEP_DOWN_SLACK = 1e-6  # two words whose statistics tie may have their scales rounded apart
 
 
 class Rows(NamedTuple):
-    """Sparse rows of whole numbers, none of them empty, and two limits that judge each row."""
+    """Sparse rows of whole numbers, none of them empty, and the limits that judge each row."""
 
     starts: Array
     texts: Array
@@ -37,101 +42,141 @@ def _round_frequencies(
     words: Array,
     per_token: Array,
     in_a: Array,
-    full_scale: float,
+    scaling: tuple[float, bool],
     rows: Rows,
+    sums: Array,
 ) -> None:
     word_starts, word_texts, word_counts = counts
-    share_a = in_a.sum() / len(in_a)
+    full_scale, is_of_largest = scaling
     for row in range(len(words)):
         entries = slice(word_starts[words[row]], word_starts[words[row] + 1])
         texts, row_counts = word_texts[entries], word_counts[entries]
         row_texts, values = rows.texts[rows.starts[row] :], rows.values[rows.starts[row] :]
-        frequency = 0.0
+        size = 0.0
         for entry in range(len(texts)):
-            frequency += row_counts[entry] * per_token[np.uint32(texts[entry])]
-        scale = full_scale / frequency
-        total = observed = np.int64(0)
+            frequency = row_counts[entry] * per_token[np.uint32(texts[entry])]
+            size = max(size, frequency) if is_of_largest else size + frequency
+        scale = full_scale / size
+        total = sum_a = np.int64(0)
         for entry in range(len(texts)):
             text = np.uint32(texts[entry])
             value = np.int64(row_counts[entry] * per_token[text] * scale + 0.5)
             row_texts[entry], values[entry] = text, value
             total += value
-            observed += value * in_a[text]
-        centre = total * share_a
-        # Each value is off by a half at most, in the observed sum and in the resampled one.
-        distance = abs(observed - centre) - len(texts) - 1
-        rows.limits[row, 0] = max(np.floor(centre - distance), -1)
-        rows.limits[row, 1] = min(np.ceil(centre + distance), total + 1)
+            sum_a += value * in_a[text]
+        sums[0, row], sums[1, row] = total, sum_a
 
 
-def frequency_rows(counts: csr_array, words: Array, lengths: Array, in_a: Array) -> Rows:
-    """Rows whose sum over group A is at or beyond a limit when the difference of the groups' mean
-    frequencies is as large as the observed one."""
-    is_narrow = len(lengths) <= FEW_TEXTS
-    dtype, full_scale = (np.int32, 2.0**31 - 4 * FEW_TEXTS) if is_narrow else (np.int64, 2.0**46)
-    starts = offsets_of(counts.indptr[words + 1] - counts.indptr[words])
-    texts, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], dtype)
-    rows = Rows(starts, texts, values, np.empty((len(words), 2), dtype))
-    arrays = counts.indptr, counts.indices, counts.data
-    _round_frequencies(arrays, words, 1 / lengths, in_a, full_scale, rows)
+@dataclass(frozen=True)
+class Counts:
+    """Some words of a corpus whose texts are in two groups."""
+
+    counts: csr_array  # words by texts
+    words: Array  # rows of `counts`, none of them empty
+    lengths: Array
+    in_a: Array
+
+    def rounded(self, dtype: Any, full_scale: float, is_of_largest: bool) -> tuple[Rows, Array]:
+        """Frequencies scaled by their sum or by their largest, and each row's sums: all, and A."""
+        matrix, words = self.counts, self.words
+        starts = offsets_of(matrix.indptr[words + 1] - matrix.indptr[words])
+        texts, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], dtype)
+        rows, sums = (
+            Rows(starts, texts, values, np.empty((len(words), 2), dtype)),
+            np.empty((2, len(words))),
+        )
+        arrays, scaling = (
+            (matrix.indptr, matrix.indices, matrix.data),
+            (float(full_scale), is_of_largest),
+        )
+        _round_frequencies(arrays, words, 1 / self.lengths, self.in_a, scaling, rows, sums)
+        return rows, sums
+
+    def summable(self) -> tuple[Rows, Array]:
+        """Rounded so that the sum over any of the texts fits its type."""
+        if len(self.lengths) <= FEW_TEXTS:
+            return self.rounded(np.int32, 2**31 - 4 * FEW_TEXTS, False)
+        return self.rounded(np.int64, 2**46, False)
+
+    def whole(self) -> tuple[Rows, Array]:
+        """The counts themselves, and each row's sums: all, and A."""
+        chosen = self.counts[self.words]
+        sums = (chosen @ np.column_stack([np.ones(len(self.in_a)), self.in_a])).T
+        values = chosen.data.astype(np.int32 if sums.max() < 2**31 else np.int64)
+        starts, texts = chosen.indptr.astype(np.int64), chosen.indices.astype(np.uint32)
+        return Rows(starts, texts, values, np.empty((len(self.words), 0))), sums
+
+
+def permutation_rows(counts: Counts) -> Rows:
+    """The sum over group A passes a limit where the means differ as much as the observed ones."""
+    rows, (total, sum_a) = counts.summable()
+    centre = total * counts.in_a.mean()
+    # Each value is off by a half at most, in the observed sum and in the resampled one.
+    distance = np.abs(sum_a - centre) - np.diff(rows.starts) - 1
+    rows.limits[:, 0] = np.maximum(np.floor(centre - distance), -1)
+    rows.limits[:, 1] = np.minimum(np.ceil(centre + distance), total + 1)
     return rows
 
 
-def pooled_rows(counts: csr_array, words: Array, lengths: Array, in_a: Array) -> Rows:
-    """Rows of counts. Their limits are the total, and the observed squared pooled difference."""
-    chosen = counts[words]
-    total, count_a = chosen.sum(axis=1, dtype=np.int64), chosen @ in_a.astype(np.int64)
-    share_a, share_b = lengths[in_a].sum() / lengths.sum(), lengths[~in_a].sum() / lengths.sum()
+def _squared_excess(total: Array, sum_a: Array, shares: Array, in_a: Array, margin: Any) -> Array:
+    """The observed statistic of `count_pooled`, lowered by what rounding could add to it."""
+    share_a, share_b = shares[in_a].sum(), shares[~in_a].sum()
     # A resample's share is a sum of floats, so it may be off by a rounding for each text.
-    tolerance = (len(lengths) + 8) * np.finfo(float).eps
-    excess = np.maximum(np.abs(count_a - total * share_a) - 2 * tolerance * total, 0)
-    limits = np.column_stack([total, excess**2 / (share_a * share_b) * (1 - 4 * tolerance)])
-    values = chosen.data.astype(np.int32 if total.max() < 2**31 else np.int64)
-    return Rows(chosen.indptr.astype(np.int64), chosen.indices.astype(np.uint32), values, limits)
+    tolerance = (len(shares) + 8) * np.finfo(float).eps
+    excess = np.maximum(np.abs(sum_a - total * share_a) - 2 * tolerance * total - margin, 0)
+    return excess**2 / (share_a * share_b) * (1 - 4 * tolerance)
 
 
-class GroupSums(NamedTuple):
-    """Sums over texts for each word. The first three have one row for each group."""
-
-    counts: Array
-    texts: Array
-    frequencies: Array
-    squares: Array  # of the frequencies, over both groups
-    dp: Array  # Gries's deviation of proportions, over both groups
+def pooled_rows(counts: Counts) -> Rows:
+    """For `count_pooled`, with the texts' shares of the tokens."""
+    rows, (total, sum_a) = counts.whole()
+    observed = _squared_excess(total, sum_a, counts.lengths / counts.lengths.sum(), counts.in_a, 0)
+    return rows._replace(limits=np.column_stack([total, observed]))
 
 
-@cpu_kernel
-def _sum_groups(
-    counts: tuple[Array, Array, Array], words: Array, by_text: Array, sums: GroupSums
-) -> None:
-    word_starts, word_texts, word_counts = counts
-    for row in range(len(words)):
-        entries = slice(word_starts[words[row]], word_starts[words[row] + 1])
-        texts, row_counts = word_texts[entries], word_counts[entries]
-        count = count_a = texts_a = frequency_a = frequency_b = squares = 0.0
-        for entry in range(len(texts)):
-            text = np.uint32(texts[entry])
-            in_a, frequency = by_text[text, 0], row_counts[entry] * by_text[text, 1]
-            count += row_counts[entry]
-            count_a += row_counts[entry] * in_a
-            texts_a += in_a
-            frequency_a += frequency * in_a
-            frequency_b += frequency * (1 - in_a)
-            squares += frequency * frequency
-        # Shares sum to 1, so half their absolute differences is the sum of the positive ones.
-        surplus = 0.0
-        for entry in range(len(texts)):
-            surplus += max(row_counts[entry] - count * by_text[np.uint32(texts[entry]), 2], 0.0)
-        sums.counts[0, row], sums.counts[1, row] = count_a, count - count_a
-        sums.texts[0, row], sums.texts[1, row] = texts_a, len(texts) - texts_a
-        sums.frequencies[0, row], sums.frequencies[1, row] = frequency_a, frequency_b
-        sums.squares[row], sums.dp[row] = squares, surplus / count
+def step_down_rows(counts: Counts, is_pooled: bool) -> tuple[Rows, Array]:
+    """For `count_step_down`, and the shares to go with them: equal ones, or those of the tokens.
+
+    A row's scale is the spread of its values around their shares, which no permutation changes.
+    """
+    rows, (total, sum_a) = counts.whole() if is_pooled else counts.summable()
+    sizes = counts.lengths if is_pooled else np.ones(len(counts.lengths))
+    shares, margin = sizes / sizes.sum(), np.diff(rows.starts) * (0 if is_pooled else 0.5)
+    own = shares[rows.texts]
+    residuals = rows.values - own * np.repeat(total, np.diff(rows.starts))
+    elsewhere = np.maximum(shares @ shares - np.add.reduceat(own**2, rows.starts[:-1]), 0)
+    variation = np.add.reduceat(residuals**2, rows.starts[:-1]) + total**2 * elsewhere
+    observed = _squared_excess(total, sum_a, shares, counts.in_a, margin)
+    is_flat = variation <= 1e-14 * total**2 * (shares @ shares)
+    scale = np.where(is_flat, 0, 1 / np.sqrt(np.maximum(variation, 1e-300)))
+    limits = np.column_stack([total, margin, scale, observed * scale**2 * (1 - STEP_DOWN_SLACK)])
+    return rows._replace(limits=limits), shares
 
 
-def group_sums(counts: csr_array, words: Array, lengths: Array, in_a: Array) -> GroupSums:
-    n_words = len(words)
-    by_group = np.empty((2, 2, n_words), np.int64)
-    sums = GroupSums(by_group[0], by_group[1], np.empty((2, n_words)), *np.empty((2, n_words)))
-    by_text = np.column_stack([in_a, 1 / lengths, lengths / lengths.sum()])
-    _sum_groups((counts.indptr, counts.indices, counts.data), words, by_text, sums)
-    return sums
+def _weighted_rows(counts: Counts, weights: Bootstrap) -> tuple[Rows, Array, Array]:
+    """Rows with no limits yet, their observed sums under the weights, and the rounding margins."""
+    (weight_a, weight_b), reach = weights.weights, weights.draws[0] * weights.weights[0]
+    # Floats hold whole numbers exactly up to 2**53, and multiply faster than int64.
+    dtype, largest = (np.int32, 2**31 - 2) if reach <= FEW_PAIRS else (np.float64, 2**52)
+    rows, (total, sum_a) = counts.rounded(dtype, min(largest // reach - 1, 2**46), True)
+    heaviest = MOST_REPEATS * max(weight_a, -weight_b)
+    margin = np.minimum(2 * reach, np.diff(rows.starts) * heaviest) + 1
+    return rows, weight_a * sum_a + weight_b * (total - sum_a), margin
+
+
+def bootstrap_rows(counts: Counts, weights: Bootstrap) -> Rows:
+    """The weighted sum passes a limit where it is as far from 0 as the observed one."""
+    rows, observed, margin = _weighted_rows(counts, weights)
+    distance = np.maximum(np.abs(observed) - margin, 0)
+    rows.limits[:, 0], rows.limits[:, 1] = -distance, distance
+    return rows
+
+
+def sign_rows(counts: Counts, weights: Bootstrap) -> list[Rows]:
+    """The weighted sum passes the first rows' limits where it is at most 0, and then below 0."""
+    rows, _, margin = _weighted_rows(counts, weights)
+    never = np.full(len(margin), 2**31 - 1 if rows.values.dtype == np.int32 else np.inf)
+    limits = (
+        np.column_stack([low, never]).astype(rows.values.dtype) for low in (margin, -margin - 1)
+    )
+    return [rows._replace(limits=each) for each in limits]

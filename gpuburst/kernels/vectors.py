@@ -2,7 +2,7 @@
 
 A kernel that keeps one running sum for each resample reads the same on both devices, and the
 sums stay in registers on both. Operators promote types as NumPy does, and so does CuPy's
-compiler. The GPU's side of the five functions at the end is in `cuda.py`.
+compiler. The GPU's side of the public functions is in `cuda.py`.
 """
 
 import operator
@@ -45,9 +45,19 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, dtype: Any) ->
     if value.type == target:
         return value
     signed = getattr(source.dtype, "signed", False)
-    if isinstance(dtype, types.Float):
+    if isinstance(dtype, types.Float) and not isinstance(source.dtype, types.Float):
         return (builder.sitofp if signed else builder.uitofp)(value, target)
+    if isinstance(source.dtype, types.Float):
+        is_wider = dtype.bitwidth > source.dtype.bitwidth
+        return (builder.fpext if is_wider else builder.fptrunc)(value, target)
+    if value.type.element.width > target.element.width:
+        return builder.trunc(value, target)
     return (builder.sext if signed else builder.zext)(value, target)
+
+
+def _promote(*operands: Any) -> Any:
+    dtypes = (as_dtype(types.unliteral(getattr(each, "dtype", each))) for each in operands)
+    return from_dtype(np.result_type(*dtypes))
 
 
 def _define(operators: list[Any], emit: Callable[..., Any], result: Any = None) -> None:
@@ -55,8 +65,7 @@ def _define(operators: list[Any], emit: Callable[..., Any], result: Any = None) 
 
     @intrinsic
     def apply(typing_context: Any, left: Any, right: Any) -> Any:
-        operands = (as_dtype(types.unliteral(getattr(x, "dtype", x))) for x in (left, right))
-        dtype = from_dtype(np.result_type(*operands))
+        dtype = _promote(left, right)
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             pairs = zip(values, signature.args, strict=True)
@@ -64,19 +73,25 @@ def _define(operators: list[Any], emit: Callable[..., Any], result: Any = None) 
 
         return Vector(result or dtype)(left, right), generate
 
-    def choose(left, right):  # type: ignore[no-untyped-def]  # numba matches the lambda's signature
+    def implement(left, right):  # type: ignore[no-untyped-def]  # numba compares signatures
         if isinstance(left, Vector) or isinstance(right, Vector):
             return lambda left, right: apply(left, right)
 
     for python_operator in operators:
-        overload(python_operator, jit_options={"forceinline": True})(choose)
+        overload(python_operator, jit_options={"forceinline": True})(implement)
 
 
 def _arithmetic(name: str) -> Callable[..., Any]:
     def emit(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
-        return getattr(builder, "f" + name if isinstance(dtype, types.Float) else name)(a, b)
+        if isinstance(dtype, types.Float):
+            return getattr(builder, "f" + name)(a, b, flags=["contract"])
+        return getattr(builder, name)(a, b)
 
     return emit
+
+
+def _shift_right(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
+    return (builder.ashr if dtype.signed else builder.lshr)(a, b)
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
@@ -95,7 +110,9 @@ _define([operator.and_], _arithmetic("and_"))
 _define([operator.or_], _arithmetic("or_"))
 _define([operator.xor], _arithmetic("xor"))
 _define([operator.lshift], _arithmetic("shl"))
-_define([operator.rshift], _arithmetic("lshr"))  # for unsigned values only
+_define([operator.rshift], _shift_right)
+_define([operator.truediv], _arithmetic("div"))  # for floats only
+_define([operator.eq], _comparison("=="), types.boolean)
 _define([operator.lt], _comparison("<"), types.boolean)
 _define([operator.le], _comparison("<="), types.boolean)
 _define([operator.ge], _comparison(">="), types.boolean)
@@ -159,3 +176,47 @@ def count_true(typing_context: Any, flags: Any) -> Any:
         return builder.ctpop(builder.bitcast(values[0], ir.IntType(WIDTH)))
 
     return types.int64(flags), generate
+
+
+@intrinsic
+def choose(typing_context: Any, flags: Any, if_true: Any, if_false: Any) -> Any:
+    """`if_true if flags else if_false` in each lane. The two have one dtype."""
+    dtype = _promote(if_true, if_false)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sides = (_convert(context, builder, values[i], signature.args[i], dtype) for i in (1, 2))
+        return builder.select(values[0], *sides)
+
+    return Vector(dtype)(flags, if_true, if_false), generate
+
+
+@intrinsic
+def take(typing_context: Any, array: Any, index: Any) -> Any:
+    """`array[index]`, with an int64 index for each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        taken = context.get_value_type(Vector(array.dtype))(ir.Undefined)
+        for lane in map(_INT32, range(WIDTH)):
+            place = builder.gep(data, [builder.extract_element(values[1], lane)])
+            taken = builder.insert_element(taken, builder.load(place), lane)
+        return taken
+
+    return Vector(array.dtype)(array, index), generate
+
+
+def _cast_to(dtype: Any, keeps_bits: bool = False) -> Any:
+    def cast(typing_context: Any, vector: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            if keeps_bits:
+                return builder.bitcast(values[0], context.get_value_type(Vector(dtype)))
+            return _convert(context, builder, values[0], vector, dtype)
+
+        return Vector(dtype)(vector), generate
+
+    return intrinsic(cast)
+
+
+as_int32, as_uint32, as_int64 = map(_cast_to, (types.int32, types.uint32, types.int64))
+as_float32, as_float64 = map(_cast_to, (types.float32, types.float64))
+bits_of_float, float_of_bits = _cast_to(types.int32, True), _cast_to(types.float32, True)

@@ -19,6 +19,7 @@ from gpuburst.core.wording import Remarks
 PIECE_BYTES = 4 << 20
 SAMPLE_BYTES = 32 << 20  # this much of a file decides its encoding
 LONGEST_UNBROKEN = 4 << 20  # characters; only text without spaces gets this far
+BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 ENCODINGS = ("utf_16", "utf_8", "cp1252")  # the first that fits wins; UTF-16 needs its mark
 MOST_CHAOS = 1.0  # charset-normalizer's measure; other alphabets read as Windows-1252 exceed it
 
@@ -26,6 +27,7 @@ MOST_CHAOS = 1.0  # charset-normalizer's measure; other alphabets read as Window
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     try:
+        _check_bgzip_end(path)
         with xopen(path, "rb", threads=0) as stream:
             yield stream
     except EOFError as error:
@@ -36,6 +38,16 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
             raise
         reason = getattr(error, "strerror", None) or f"it is damaged ({error})"
         raise GpuburstError(f"Cannot read {path}: {reason}.") from error
+
+
+def _check_bgzip_end(path: Path) -> None:
+    """Cut between two blocks, a bgzip file is still valid gzip. Only its last block tells."""
+    with path.open("rb") as file:
+        head = file.read(14)
+        if head[:4] == BGZIP_END[:4] and head[12:] == b"BC":
+            file.seek(max(0, path.stat().st_size - len(BGZIP_END)))
+            if file.read() != BGZIP_END:
+                raise EOFError
 
 
 def _is_codec_error(error: Exception) -> bool:

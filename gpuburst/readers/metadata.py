@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 import pandas as pd
@@ -16,11 +17,12 @@ from gpuburst.readers.formats import BY_ENDING, split_ending
 from gpuburst.readers.options import Reading
 
 DELIMITERS = "\t,;| "
-KEY_HEADING = re.compile(r"(?i)(file|text|doc(ument)?)?[ _-]?(name|id|path)?")
+KEY_HEADING = re.compile(r"(?i)(file|text|doc(ument)?)[ _-]?(name|id|path)?|name|id|path")
 AMBIGUOUS = -1
 
 
 class _Table(NamedTuple):
+    delimiter: str
     rows: list[list[str]]
     texts: list[list[int | None]]  # for each column, the text that each row's cell names
     coverage: list[int]  # for each column, how many texts it names
@@ -43,6 +45,7 @@ class _Names:
         unpacked = [re.sub(r"\.(gz|xz|bz2|zst)$", "", base) for base in bases]
         labels = [path.rpartition("#")[2] for path in paths]
         spellings = [paths, inner, bases, stems, unpacked, labels]
+        self.depths = [path.count("/") for path in paths]
         self.texts: dict[str, int] = {}
         for names in [*spellings, *([name.lower() for name in names] for names in spellings)]:
             own: dict[str, int] = {}
@@ -51,29 +54,34 @@ class _Names:
             self.texts = own | self.texts  # a closer spelling wins
 
     def find(self, cell: str) -> int | None:
-        """A cell may hold more of the path than the files' own names do."""
-        cell = cell.replace("\\", "/")
-        while cell:
-            text = self.texts.get(cell, self.texts.get(cell.lower()))
+        """A cell may hold more of the path than the files' own names do, but no other folder."""
+        name = cell.replace("\\", "/")
+        while name:
+            text = self.texts.get(name, self.texts.get(name.lower()))
             if text is not None:
-                return text
-            cell = cell.partition("/")[2]
+                lacks_folder = text != AMBIGUOUS and name.count("/") < self.depths[text]
+                return None if lacks_folder and len(name) < len(cell) else text
+            name = name.partition("/")[2]
         return None
 
-    def match(self, rows: list[list[str]]) -> _Table:
+    def match(self, delimiter: str, rows: list[list[str]]) -> _Table:
         rows = [cleaned for row in rows if any(cleaned := list(map(_clean, row)))]
         texts = [
             [self.find(row[column]) if column < len(row) else None for row in rows]
             for column in range(max(map(len, rows), default=0))
         ]
-        return _Table(rows, texts, [len(set(column) - {None}) for column in texts])
+        return _Table(delimiter, rows, texts, [len(set(column) - {None}) for column in texts])
 
 
-def _ways_to_split(reading: Reading, remarks: Remarks) -> Iterator[list[list[str]]]:
+def _ways_to_split(reading: Reading, remarks: Remarks) -> Iterator[tuple[str, list[list[str]]]]:
     if isinstance(frame := reading.metadata, pd.DataFrame):
-        frame = frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index()
+        frame = (
+            frame
+            if frame.index.equals(pd.RangeIndex(len(frame))) and not frame.index.name
+            else frame.reset_index()
+        )
         cells = frame.convert_dtypes().astype("string").fillna("")
-        yield [list(map(str, frame.columns)), *cells.to_numpy().tolist()]
+        yield "", [list(map(str, frame.columns)), *cells.to_numpy().tolist()]
         return
     if not reading.metadata_paths:
         raise GpuburstError("metadata must be a path or a pandas DataFrame.")
@@ -88,7 +96,7 @@ def _ways_to_split(reading: Reading, remarks: Remarks) -> Iterator[list[list[str
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     for delimiter in filter(text.__contains__, DELIMITERS):
         lines = io.StringIO(text.replace("\t", " ") if delimiter == " " else text)
-        yield list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        yield delimiter, list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
 
 
 def _find_header(table: _Table, key: int, source: str) -> int:
@@ -101,30 +109,59 @@ def _find_header(table: _Table, key: int, source: str) -> int:
         )
     width = len(table.rows[first])
 
-    def merit(number: int) -> tuple[int, bool, bool]:
+    def merit(number: int) -> tuple[bool, int, bool]:
         row = table.rows[number]
-        is_key = key < len(row) and bool(KEY_HEADING.fullmatch(row[key]))
-        return sum(map(bool, row[1:width])), len(row) == width, is_key
+        has_key = len(row) > 1 and any(map(KEY_HEADING.fullmatch, row)) and any(row[1:])
+        filled = [
+            bool(cell) for cell, used in zip(row[1:], table.rows[first][1:], strict=False) if used
+        ]
+        return has_key, sum(filled), len(row) == width
 
     return max(range(first), key=merit)
 
 
-def _check_key(table: _Table, header: list[str], source: str) -> int:
-    """Among the columns that name the most texts, the one that is meant."""
-    best = [i for i, count in enumerate(table.coverage) if count == max(table.coverage)]
-    headed = [i for i in best if i < len(header) and KEY_HEADING.fullmatch(header[i])] or best
-    if any(table.texts[column] != table.texts[headed[0]] for column in headed):
-        raise GpuburstError(
-            f"In {source}, columns {listed([column + 1 for column in headed])} all match the "
-            "files' names, in different ways. Call the right one 'file', and no other 'id'."
-        )
-    return headed[0]
+def _choose_key(table: _Table, header: list[str], source: str) -> int:
+    """Where names are numbers, row numbers and other columns can match files too."""
+    rivals = [i for i, count in enumerate(table.coverage) if 2 * count >= max(table.coverage)]
+    headings = {
+        i: header[i].lower() for i, count in enumerate(table.coverage[: len(header)]) if count
+    }
+    named = [i for i, heading in headings.items() if KEY_HEADING.fullmatch(heading)]
+    rivals = (
+        [i for i in named if "file" in headings[i]] or [i for i in named if i in rivals] or rivals
+    )
+    key = max(rivals, key=table.coverage.__getitem__)
+    for rival in rivals:
+        pairs = zip(table.texts[key], table.texts[rival], strict=True)
+        if any(None not in pair and pair[0] != pair[1] for pair in pairs):
+            raise GpuburstError(
+                f"In {source}, columns {key + 1} and {rival + 1} both match the files' names, in "
+                "different ways. Head the right one, and no other, 'file'."
+            )
+    return key
+
+
+def _check_row(row: list[str], header: list[str], delimiter: str, place: str) -> None:
+    """A cell in the wrong column would put a text in the wrong group."""
+    separators = 1 if delimiter == "\t" else len(header)  # a tab has no other use
+    lines = (line for cell in row for line in cell.split("\n")[1:])
+    if delimiter.strip(" ") and any(
+        line.count(delimiter) >= min(separators, len(header) - 1) for line in lines
+    ):
+        problem = "has a quote that runs on over other rows. Close it, or remove it"
+    elif any(row[len(header) :]):
+        problem = "has more cells than there are columns. Quote a cell that holds the separator"
+    elif delimiter == " " and 1 < len(row) < len(header):
+        problem = "has fewer cells than there are columns. Separate cells by tabs or commas"
+    else:
+        return
+    raise GpuburstError(f"{place} {problem}. The columns are {listed(header)}.")
 
 
 def read(files: Sequence[str], reading: Reading, remarks: Remarks) -> list[tuple[str, list[str]]]:
     """The named columns, each with a cell for each of `files`. A text with no row is blank."""
     source = "the metadata" if isinstance(reading.metadata, pd.DataFrame) else str(reading.metadata)
-    tables = map(_Names(files).match, _ways_to_split(reading, remarks))
+    tables = starmap(_Names(files).match, _ways_to_split(reading, remarks))
     table = max(tables, key=lambda table: max(table.coverage, default=0), default=None)
     if table is None or not any(table.coverage):
         raise GpuburstError(
@@ -142,24 +179,27 @@ def read(files: Sequence[str], reading: Reading, remarks: Remarks) -> list[tuple
         remarks["Left out above the metadata's header"] += [
             " ".join(row).strip() for row in table.rows[: start - 1]
         ]
-    key = _check_key(table, header, source)
+    key = _choose_key(table, header, source)
 
     by_text: dict[int, list[str]] = {}
     for row, text in zip(table.rows[start:], table.texts[key][start:], strict=True):
+        if text is not None or "\n" in "".join(row):
+            _check_row(
+                row,
+                header,
+                table.delimiter,
+                f"In {source}, the row for {row[min(key, len(row) - 1)]!r}",
+            )
         if text is None:
             remarks["Metadata rows with no file"].append("".join(row[key : key + 1]) or "(blank)")
         elif text == AMBIGUOUS:
             raise GpuburstError(f"In {source}, {row[key]!r} fits several files. Give its folder.")
         elif text in by_text:
             raise GpuburstError(f"{source} has two rows for {row[key]!r}. Remove one.")
-        elif any(row[len(header) :]):
-            raise GpuburstError(
-                f"In {source}, the row for {row[key]!r} has more cells than the {len(header)} "
-                f"columns ({listed(header)}). Put quotes around a cell that holds the separator."
-            )
         else:
             by_text[text] = (row + [""] * len(header))[: len(header)]
     remarks["Files with no metadata row"] += [f for i, f in enumerate(files) if i not in by_text]
     cells = [by_text.get(text, [""] * len(header)) for text in range(len(files))]
     names = [name or f"column {number}" for number, name in enumerate(header, 1)]
+    remarks["Metadata column that names the files"] += names[key : key + 1]
     return [(name, [row[column] for row in cells]) for column, name in enumerate(names)]

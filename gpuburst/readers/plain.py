@@ -11,7 +11,7 @@ from gpuburst.readers.options import Reading
 # A long title carries the line over to the next one.
 GUTENBERG = re.compile(
     r"\*\*\* ?(START|END) OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG"
-    r"(?:[^*\n]*\n?[^*\n]*\*\*\*|.*)",
+    r"(?:[^*\n]*+(?:\n[^*\n]*+)?\*\*\*|.*)",
     re.IGNORECASE,
 )
 

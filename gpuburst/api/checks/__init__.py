@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from gpuburst.api.checks import resampling, scanning
+from gpuburst.api.checks import resampling, scanning, words
 from gpuburst.core.arrays import Array
 from gpuburst.kernels.compiler import Device
 
 Check = Callable[[Device], tuple[Array, Array]]
 
-CHECKS: dict[str, Any] = {**scanning.CHECKS, **resampling.CHECKS}
+CHECKS: dict[str, Any] = {**scanning.CHECKS, **resampling.CHECKS, **words.CHECKS}

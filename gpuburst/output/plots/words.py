@@ -28,3 +28,26 @@ def volcano(table: pd.DataFrame, groups: list[str], ax: Any) -> Any:
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
     label_points(ax, table["word"].head(MOST_LABELS).tolist(), x[:MOST_LABELS], y[:MOST_LABELS])
     return ax
+
+
+def burstiness_by_frequency(table: pd.DataFrame, ax: Any) -> Any:
+    """β against the count, or DPnorm where there is no β. The extremes are labelled."""
+    ax, has_beta = new_axes(ax), table["beta"].notna().any()
+    shown = table.dropna(subset=(measure := "beta" if has_beta else "dp_norm"))
+    x, y = shown["count"].to_numpy(), shown[measure].to_numpy()
+    ax.scatter(x, y, 6 if len(x) > 100 else 20, BLUE, alpha=0.4, linewidths=0, rasterized=True)
+    ax.set(xscale="log", xlabel="count", ylabel="DPnorm")
+    if has_beta:
+        ax.axhline(1, color=GREY, linewidth=0.8)
+        ax.set(yscale="log", ylabel="Weibull shape β (1 is random, lower is burstier)")
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.yaxis.set_minor_formatter(lambda value, _: f"{value:g}" * (f"{value:e}"[0] in "25"))
+    bands = pd.Series(y).groupby(np.log2(x).astype(int))
+    named = (
+        np.concatenate([bands.idxmin(), bands.idxmax()]).astype(int)
+        if len(x) > MOST_LABELS
+        else np.arange(len(x))
+    )
+    named = np.unique(named)
+    label_points(ax, shown["word"].iloc[named].tolist(), x[named], y[named])
+    return ax

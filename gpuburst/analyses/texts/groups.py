@@ -1,5 +1,6 @@
 """Chooses texts by their metadata."""
 
+import operator
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -8,13 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gpuburst.analyses.texts.collection import Texts
 from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import listed, note
-from gpuburst.store.corpus import Corpus
 
 NUMBER = r"\s*(-?\d+(?:\.\d+)?)?\s*"
 RANGE = re.compile(rf"{NUMBER}\.\.{NUMBER}")
+CONDITION = re.compile(r"(.+?)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
+ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 LEFT_OUT = -1
 
 
@@ -26,8 +29,8 @@ def fold(value: object) -> str:
 class Column:
     """A metadata column, with the spellings of each value merged."""
 
-    def __init__(self, corpus: Corpus, name: str) -> None:
-        names = [each for each, _ in corpus.columns]
+    def __init__(self, texts: Texts, name: str) -> None:
+        names = [each for each, _ in texts.columns]
         found = [i for i, each in enumerate(names) if each == name] or [
             i for i, each in enumerate(names) if fold(each) == fold(name)
         ]
@@ -35,8 +38,8 @@ class Column:
             raise GpuburstError(f"The metadata has two columns named {name!r}. Rename one.")
         if not found:
             known = f"The columns are {listed(names, 40)}" if names else "Give --metadata"
-            raise GpuburstError(f"{corpus.name} has no metadata column {name!r}. {known}.")
-        self.name, cells = corpus.columns[found[0]]
+            raise GpuburstError(f"{texts.name} has no metadata column {name!r}. {known}.")
+        self.name, cells = texts.columns[found[0]]
         encoded = cells.dictionary_encode()
         codes, written = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
         spellings: dict[str, list[str]] = {}
@@ -53,12 +56,17 @@ class Column:
         """The texts that have a value, one of a list of values, or a number in a range."""
         return np.isin(self.codes, [n for each in as_list(wanted) for n in self._match(str(each))])
 
+    @property
+    def numbers(self) -> pd.Series:
+        """The values as numbers, and NaN for those that are none."""
+        return pd.to_numeric(pd.Series(self.values), errors="coerce")
+
     def _match(self, wanted: str) -> list[int]:
         if fold(wanted) in self._numbers:
             return [self._numbers[fold(wanted)]]
         if "," in wanted:
             return [number for each in wanted.split(",") for number in self._match(each)]
-        numbers = pd.to_numeric(pd.Series(self.values), errors="coerce")
+        numbers = self.numbers
         if ends := RANGE.fullmatch(wanted):
             found = numbers.between(float(ends[1] or "-inf"), float(ends[2] or "inf"))
         else:
@@ -71,16 +79,36 @@ class Column:
         return np.flatnonzero(found).tolist()
 
 
+def meeting(texts: Texts, conditions: list[Any]) -> Array:
+    """The texts that meet every condition."""
+    is_kept = np.ones(len(texts.lengths), bool)
+    for condition in conditions:
+        if not (parts := CONDITION.fullmatch(str(condition))):
+            raise GpuburstError(f"--where {condition} is not a condition such as year=1840..1879.")
+        column, relation, value = Column(texts, parts[1].strip()), parts[2], parts[3]
+        if relation not in ORDERS:
+            is_kept &= column.select(value) != (relation == "!=")
+        elif np.isnan(limit := pd.to_numeric(value, errors="coerce")):
+            raise GpuburstError(f"--where {condition} compares with {value!r}, which is no number.")
+        else:
+            is_kept &= np.isin(
+                column.codes, np.flatnonzero(ORDERS[relation](column.numbers, limit))
+            )
+    if not is_kept.any():
+        raise GpuburstError(f"No text meets {' and '.join(map(str, conditions))}.")
+    return is_kept
+
+
 @dataclass(frozen=True)
 class Groups:
     names: list[str]
-    of_text: Array  # 0, 1 or LEFT_OUT
+    of_text: Array  # an index into `names`, or LEFT_OUT
     notes: list[str]
 
 
-def two_groups(corpus: Corpus, by: str, wanted: Any) -> Groups:
+def two_groups(texts: Texts, by: str, wanted: Any) -> Groups:
     """The column's two values, the two groups that are asked for, or one against the rest."""
-    column, wanted = Column(corpus, by), as_list(wanted)
+    column, wanted = Column(texts, by), as_list(wanted) or texts.input_names
     if not wanted:
         if len(column.values) != 2:
             remedy = "Choose with --groups A B, or --groups A for A against the rest."
@@ -104,7 +132,20 @@ def two_groups(corpus: Corpus, by: str, wanted: Any) -> Groups:
     blank, other = ~is_known, is_known & (of_text == LEFT_OUT)
     notes = [
         *column.notes,
-        *note(f"Left out with no {column.name}", corpus.names.filter(blank)),
-        *note("Left out as in neither group", corpus.names.filter(other)),
+        *note(f"Left out with no {column.name}", texts.names.filter(blank)),
+        *note("Left out as in neither group", texts.names.filter(other)),
     ]
     return Groups(names, of_text, notes)
+
+
+def all_groups(texts: Texts, by: str | None, wanted: Any) -> Groups:
+    """As `two_groups` if groups are asked for. Else every value is a group, and so is a blank."""
+    if wanted is not None:
+        if by is None:
+            raise GpuburstError("--groups needs the column that holds them. Give --by.")
+        return two_groups(texts, by, wanted)
+    if by is None:
+        return Groups([""], np.zeros(len(texts.lengths), int), [])
+    column = Column(texts, by)
+    of_text = np.where(column.codes == LEFT_OUT, len(column.values), column.codes)
+    return Groups([*column.values, ""], of_text, column.notes)

@@ -1,0 +1,231 @@
+"""`compare` and its result."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gpuburst.analyses.compare.sampling import check_tests, make_sample
+from gpuburst.analyses.compare.table import make_table
+from gpuburst.analyses.result import Result, warn
+from gpuburst.analyses.texts.groups import two_groups
+from gpuburst.analyses.texts.loading import load_texts
+from gpuburst.analyses.word_tests import TESTS, custom, permutation
+from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample, WordTest
+from gpuburst.core.arrays import as_list
+from gpuburst.core.errors import GpuburstError, check_choice, check_probability, check_whole
+from gpuburst.core.wording import counted, listed
+from gpuburst.engine.scheduler import Engine
+from gpuburst.output.plots.words import volcano
+from gpuburst.stats.corrections import CORRECTIONS, adjust
+from gpuburst.stats.sequential import MOST_RESAMPLES
+
+RATES = {
+    "bh": "a false discovery rate",
+    "by": "a false discovery rate",
+    "none": "an uncorrected level",
+}
+
+
+class Comparison(Result):
+    """One row for each word, smallest p first."""
+
+    glance = (
+        "word",
+        "count_a",
+        "count_b",
+        "log_ratio",
+        "favours",
+        "p",
+        "p_adjusted",
+        "significant",
+    )
+
+    def plot(self, ax: Any = None) -> Any:
+        return volcano(self.table, self.settings["groups"], ax)
+
+
+def compare(
+    source: Any,
+    other: Any = None,
+    *,
+    by: Any = None,
+    groups: Any = None,
+    unit: str | None = None,
+    word: str | Sequence[str] | None = None,
+    min_count: int = 5,
+    test: str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None = None,
+    statistic: Callable[..., Any] | None = None,
+    correction: str = "bh",
+    alpha: float = 0.05,
+    resamples: int | None = None,
+    max_resamples: int | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    workers: int | None = None,
+    quiet: bool = False,
+    **loading: Any,
+) -> Comparison:
+    """Test every word for a difference in frequency between two groups of texts.
+
+    By default the statistic is the absolute difference of the groups' mean frequencies, the texts'
+    labels are permuted (Lijffijt 2013, §4.4.5), and Benjamini-Hochberg corrects the p-values.
+
+    >>> texts = [["she", "ran"] * 9] * 12 + [["he", "ran"] * 9] * 12
+    >>> table = compare(texts, by=["F"] * 12 + ["M"] * 12).table
+    >>> table.loc[table["significant"], ["word", "favours"]].values.tolist()
+    [['she', 'F'], ['he', 'M']]
+
+    Args:
+        source: What `gb.open` takes, lists of tokens, or a count matrix of texts by words.
+        other: A second input, which is then group B.
+        by: The metadata column that gives each text's group, or a label for each text.
+        groups: One or two groups, each a value, a list or a range such as "1840..1879".
+        unit: A column, such as the author, whose texts are summed and count as one.
+        word: Test only these words.
+        min_count: Else test the words that occur this often in both groups together.
+        test: Names from docs/choosing-a-test.md, or functions `f(a, b, axis)` that give p-values.
+        statistic: A function `f(a, b, axis)` of the groups' frequencies, to be permuted.
+        correction: "bh", "by", "holm", "hochberg", "bonferroni", "max-t" or "none".
+        resamples: Use exactly so many. By default each word gets as many as it needs.
+        max_resamples: The cap on that. By default one word alone can pass the correction.
+        loading: `where`, `segment`, `ngram` and the options of `gb.open`. With a matrix,
+            `vocabulary` and `lengths`.
+    """
+    min_count, tests = check_whole("--min-count", min_count, 0), _tests(test, statistic)
+    check_choice("--correction", correction, [*CORRECTIONS, "max-t"])
+    if correction == "max-t" and list(tests) != ["permutation"]:
+        raise GpuburstError("max-t corrects the permutation test alone. For others, use holm.")
+    if resamples is not None and max_resamples is not None:
+        raise GpuburstError("--resamples fixes the number of resamples. Drop --max-resamples.")
+    plan = Plan(
+        check_whole("--seed", seed, 0, 2**64 - 1),
+        check_probability("--alpha", alpha),
+        correction,
+        _check_resamples("--resamples", resamples),
+        _check_resamples("--max-resamples", max_resamples),
+    )
+    engine = Engine(device, workers, quiet)
+    if by is None and other is None:
+        raise GpuburstError("Give two inputs, or name the column that holds the groups with --by.")
+    texts, column = load_texts(source, other, by, quiet=quiet, **loading)
+    assert column is not None
+    chosen = two_groups(texts, column, groups)
+    sample = make_sample(engine, texts, chosen, unit, as_list(word), min_count)
+    check_tests(tests, sample, chosen.names, unit is not None)
+
+    outcomes = {name: _run(each, sample, plan) for name, each in tests.items()}
+    first_unit, host = next(iter(tests.values())).unit, Engine("cpu", workers, quiet)
+    table = make_table(sample, chosen.names, outcomes, first_unit, plan, word is not None, host)
+    sides = [
+        f"{name} ({counted(size, 'text')}, {counted(tokens, 'token')})"
+        for name, size, tokens in zip(chosen.names, sample.sizes, sample.tokens, strict=True)
+    ]
+    floor = f" with a count of at least {max(1, min_count):,}" if word is None else ""
+    summary = [
+        *sample.texts.summary,
+        f"A is {sides[0]} and B is {sides[1]}.",
+        f"Tested {counted(len(table), 'word')}{floor}, on {engine.name}.",
+        *(line for outcome in outcomes.values() for line in outcome.notes),
+        *_cautions(tests, outcomes, sample, plan),
+        *(_finding(name, outcome, plan) for name, outcome in outcomes.items()),
+    ]
+    settings = {
+        "input": texts.name,
+        "by": column,
+        "groups": chosen.names,
+        "tokens": sample.tokens.tolist(),
+        **{name: loading.get(name) for name in ("where", "segment", "ngram")},
+        "unit": unit,
+        "word": word,
+        "min_count": min_count,
+        "test": list(tests),
+        **vars(plan),
+        "device": engine.name,
+    }
+    return Comparison(table, settings, summary, texts.sources)
+
+
+def _check_resamples(option: str, value: int | None) -> int | None:
+    return None if value is None else check_whole(option, value, 1, MOST_RESAMPLES)
+
+
+def _tests(wanted: Any, statistic: Callable[..., Any] | None) -> dict[str, WordTest]:
+    if not (statistic is None or callable(statistic)):
+        raise GpuburstError("statistic= takes a function f(a, b, axis). For a name, use test=.")
+    tests = {} if statistic is None else {"statistic": custom.own_statistic(statistic)}
+    for each in as_list(wanted):
+        if callable(each):
+            name = getattr(each, "__name__", "own").strip("<>")
+            tests[f"{name}{len(tests) + 1}" if name in tests else name] = custom.own_test(each)
+        else:
+            check_choice("--test", each, TESTS)
+            tests[each] = TESTS[each]
+    return tests or {"permutation": TESTS["permutation"]}
+
+
+def _run(test: WordTest, sample: Sample, plan: Plan) -> Outcome:
+    outcome = test.run(sample, plan)
+    is_adjusted = outcome.adjusted is not None
+    return outcome if is_adjusted else replace(outcome, adjusted=adjust(outcome.p, plan.correction))
+
+
+def _finding(name: str, outcome: Outcome, plan: Plan) -> str:
+    assert outcome.adjusted is not None
+    rate, most = RATES.get(plan.correction, "a family-wise error rate"), np.max(outcome.resamples)
+    effort = f" (up to {most:,} resamples)" if most else ""
+    found = counted(int((outcome.adjusted <= plan.alpha).sum()), "word")
+    return f"Significant by {name}{effort}, at {rate} of {plan.alpha:g}: {found}."
+
+
+def _cautions(
+    tests: dict[str, WordTest], outcomes: dict[str, Outcome], sample: Sample, plan: Plan
+) -> list[str]:
+    """Where something other than the words may have decided the result."""
+    lines = []
+    by_token = [name for name, test in tests.items() if test.unit == "token"]
+    if by_token:
+        lines.append(
+            f"Tests of tokens ({listed(by_token)}) call far too many bursty words significant."
+        )
+    unguarded = [
+        name
+        for name, test in tests.items()
+        if test.unit == "text" and test is not TESTS["permutation"]
+    ]
+    if unguarded and permutation.test_lengths(sample, plan) <= permutation.GUARD_LEVEL:
+        lines.append(
+            warn(
+                f"The groups' texts differ in length, so {listed(unguarded)} can give rare words "
+                "p-values that are too small. The permutation test guards against that."
+            )
+        )
+    name, first = next(iter(outcomes.items()))
+    assert first.adjusted is not None
+    if first.adjusted.min() <= plan.alpha:
+        return lines
+    size_a, size_b = sample.sizes
+    # Past 64 in the smaller group the floor is too low to matter.
+    floor = (1 + (size_a == size_b)) / math.comb(size_a + size_b, min(size_a, size_b, 64))
+    alone, most = plan.alone(len(first.p)), int(np.max(first.resamples))
+    if name == "permutation" and floor > alone:
+        reach = "any word" if floor > plan.alpha else "a word on its own"
+        message = (
+            f"Groups of {size_a} and {size_b} texts are too small for {reach} to be significant: "
+            f"no p-value can be under {floor:.2g}. Add texts, or test fewer words."
+        )
+        lines.append(warn(message))
+    elif (
+        most
+        and np.min(first.resamples) == most
+        and first.p.min() * (1 + most) < 1.5
+        and plan.correction != "max-t"
+    ):
+        message = (
+            f"With {most:,} resamples the smallest p-values are at their floor, and do not pass "
+            "the correction. Raise --resamples, or leave it out where the number can adapt."
+        )
+        lines.append(warn(message))
+    return lines

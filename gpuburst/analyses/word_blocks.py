@@ -1,0 +1,67 @@
+"""Shares out work on words among the engine's devices."""
+
+import hashlib
+import itertools
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from gpuburst.core.arrays import Array, ceil_div, offsets_of
+from gpuburst.engine.scheduler import Engine
+from gpuburst.kernels.compiler import Device
+
+BYTES_PER_ENTRY = 24
+
+
+class Work(NamedTuple):
+    """What a job costs. An entry is a text that holds the word, or an occurrence of it."""
+
+    label: str
+    entries: Array  # for each word
+    seconds: float  # on one core, for an entry, or for an entry in one resample
+    fixed: int = 0  # what each block of words adds to that, in entries
+
+
+def by_blocks(engine: Engine, work: Work, task: Callable[[Device, slice], Array]) -> Array:
+    """Run `task` on runs of words, and join its results along their last axis."""
+    starts = offsets_of(work.entries + 1)
+    most = max(1, engine.budget // BYTES_PER_ENTRY)
+    pieces = engine.split(range(starts[-1]), starts[-1] * work.seconds, 1, most)
+    cuts = np.unique(starts.searchsorted([*(piece.start for piece in pieces), starts[-1]]))
+    blocks = [slice(*ends) for ends in itertools.pairwise(cuts.tolist())]
+    return np.concatenate(engine.map(task, blocks, work.label), axis=-1)
+
+
+def count_hits(
+    engine: Engine, work: Work, resamples: range, task: Callable[[Device, slice, range], Array]
+) -> Array:
+    """Run `task` on every nth word and on ranges of resamples, and add up what it counts."""
+    entries, n_words = int(work.entries.sum()), len(work.entries)
+    wanted = max(len(engine.devices), ceil_div(entries * BYTES_PER_ENTRY, engine.budget))
+    n_blocks = max(1, min(wanted, entries // (8 * work.fixed + 1), n_words))
+    seconds = (entries + n_blocks * work.fixed) * len(resamples) * work.seconds
+    pieces = engine.split(resamples, seconds, engine.tile, 2**29, n_blocks)
+    tasks = [(slice(block, None, n_blocks), piece) for block in range(n_blocks) for piece in pieces]
+    label = f"{work.label}: {n_words:,} words, {resamples.stop:,} resamples"
+    hits = np.zeros(n_words, np.int64)
+
+    def count(device: Device, item: tuple[slice, range]) -> None:
+        found = task(device, *item)
+        with adding:
+            hits[item[0]] += found
+
+    adding = threading.Lock()
+    engine.map(count, tasks, label)
+    return hits
+
+
+def word_keys(words: pa.Array, seed: int) -> Array:
+    """A random stream for each word, which depends on nothing but its spelling and the seed."""
+    salt = seed.to_bytes(8, "little")
+    digests = (
+        hashlib.blake2b(w.encode(), digest_size=8, salt=salt).digest() for w in words.to_pylist()
+    )
+    return np.frombuffer(b"".join(digests), "<u8").copy()

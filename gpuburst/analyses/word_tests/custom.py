@@ -1,0 +1,102 @@
+"""A user's own test or statistic, on the texts' frequencies, in the manner of `scipy.stats`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample, WordTest
+from gpuburst.core.arrays import Array, spans
+from gpuburst.core.errors import GpuburstError
+from gpuburst.kernels.compiler import Device
+from gpuburst.kernels.weights import Permutation
+
+VALUES_AT_ONCE = 1 << 20
+TIE = 100 * np.finfo(float).eps  # relative, as in `scipy.stats.permutation_test`
+
+
+def own_test(function: Callable[..., Any]) -> WordTest:
+    return WordTest(partial(_run_test, function), "text")
+
+
+def own_statistic(function: Callable[..., Any]) -> WordTest:
+    return WordTest(partial(_permute, function), "text")
+
+
+def _frequencies(sample: Sample, chosen: Array | range) -> Array:
+    return sample.counts[sample.words[chosen]].toarray() / sample.lengths
+
+
+def _call(function: Callable[..., Any], a: Array, b: Array, field: str) -> Array:
+    result = function(a, b, axis=-1)
+    values = np.asarray(getattr(result, field, result), float)
+    if values.shape != a.shape[:-1]:
+        raise GpuburstError(
+            f"A function f(a, b, axis) must give one {field} for each word, by reducing `axis`. "
+            f"For an `a` of shape {a.shape} it gave shape {values.shape}."
+        )
+    return values
+
+
+def _run_test(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcome:
+    def task(device: Device, block: range) -> Array:
+        values = _frequencies(sample, block)
+        return _call(function, values[:, sample.in_a], values[:, ~sample.in_a], "pvalue")
+
+    blocks = spans(0, len(sample.words), max(1, VALUES_AT_ONCE // len(sample.lengths)))
+    p = np.concatenate(sample.engine.map(task, blocks, "Testing"))
+    if (p < 0).any() or (p > 1).any():
+        raise GpuburstError("The test gave a p-value outside 0 to 1. Is it meant as statistic=?")
+    undefined = int(np.isnan(p).sum())
+    notes = [f"The test gave NaN for {undefined:,} words, which count as p = 1."] * (undefined > 0)
+    return Outcome(np.nan_to_num(p, nan=1), notes=notes)
+
+
+def _permute(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcome:
+    """Twice the smaller of the two one-tailed p-values, which suits any statistic."""
+    weights, size_a = Permutation(plan.seed, sample.in_a), sample.sizes[0]
+    tails = np.zeros((2, len(sample.words)), np.int64)  # at most the observed value, and at least
+    reported = np.zeros(len(sample.words), np.int64)
+
+    def task(device: Device, item: tuple[Array, range]) -> Array:
+        chosen, resamples = item
+        values = _frequencies(sample, chosen)
+        observed = _call(function, values[:, sample.in_a], values[:, ~sample.in_a], "statistic")[
+            :, None
+        ]
+        slack = (
+            np.nan_to_num(TIE * np.abs(observed), posinf=0)
+            + TIE * values.max(axis=1, keepdims=True) ** 2
+        )
+        found = np.zeros((2, len(chosen)), np.int64)
+        for matrix in weights.matrices(device, resamples):
+            orders = np.argsort(device.get(matrix).T == 0, axis=1, kind="stable")
+            for part in spans(0, len(orders), max(1, VALUES_AT_ONCE // values.size)):
+                own = orders[part.start : part.stop]
+                null = _call(
+                    function, values[:, own[:, :size_a]], values[:, own[:, size_a:]], "statistic"
+                )
+                found += [
+                    (~(null > observed + slack)).sum(axis=1),
+                    (~(null < observed - slack)).sum(axis=1),
+                ]
+        return found
+
+    def count(chosen: Array, resamples: range) -> Array:
+        blocks = np.array_split(chosen, -(-len(chosen) // max(1, 2**16 // len(sample.lengths))))
+        pieces = spans(resamples.start, resamples.stop, 2**12)
+        items = [(block, piece) for block in blocks for piece in pieces]
+        for (block, _), found in zip(
+            items, sample.engine.map(task, items, "Permuting"), strict=True
+        ):
+            tails[:, block] += found
+        # 1 + this is twice 1 + the smaller count.
+        before, reported[chosen] = (
+            reported[chosen],
+            np.minimum(2 * tails[:, chosen].min(axis=0) + 1, resamples.stop),
+        )
+        return reported[chosen] - before
+
+    return replace(plan.estimate([count], len(sample.words)), direction=tails[0] - tails[1])
