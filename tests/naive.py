@@ -109,6 +109,15 @@ def stretches(sequence):
     return [match.span() for match in re.finditer("[ACGTacgt]+", sequence)]
 
 
+def matches(sequence, alternatives, overlapping=False):
+    """Flags at the starts of regular expressions. The longest of those that start together wins."""
+    either = "|".join(sorted(alternatives, key=lambda each: -len(re.sub(r"\[.*?]", ".", each))))
+    flags = np.zeros(len(sequence), bool)
+    found = re.finditer(f"(?={either})" if overlapping else either, sequence.upper())
+    flags[[match.start() for match in found]] = True
+    return flags
+
+
 def mass(k, m, p):
     return mpmath.binomial(m, k) * p**k * (1 - p) ** (m - k) if 0 <= k <= m else 0
 

@@ -12,6 +12,7 @@ from gpuburst.kernels.grid import LANES, lane, thread, threads, warp, warps
 
 BLOCK = 16  # words between two cumulative sums
 ONE = np.uint64(1)
+ALL = ~np.uint64(0)
 
 
 @intrinsic

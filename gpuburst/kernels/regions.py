@@ -9,6 +9,7 @@ import numpy as np
 
 from gpuburst.core.arrays import Array, DeviceArray, ceil_div, enumerate_runs, offsets_of
 from gpuburst.kernels.bits import (
+    ALL,
     ONE,
     count_window,
     cumulative_sums,
@@ -25,7 +26,6 @@ from gpuburst.kernels.grid import thread, threads
 FIRST, LAST, PEAK, PEAK_START = range(4)
 SHORTEST_SEGMENT = 2048  # windows; a shorter one would spend its time on its first count
 LEAP = 16  # cells
-ALL = ~np.uint64(0)
 
 
 @inline

@@ -126,16 +126,20 @@ class Store(ABC):
         """The start and the end of each run of positions with no gap and no boundary."""
 
     @abstractmethod
-    def find(self, event: str) -> Indicator: ...
+    def find(self, event: str, **options: Any) -> Indicator:
+        """Where matches start. `options` are the fields of `matches.Matching`."""
 
     @abstractmethod
     def describe(self) -> str: ...
 
-    def indicator(self, event: str) -> Any:
-        """A Dask array that is true where `event` occurs, over all sequences joined."""
+    def indicator(self, event: str, **options: Any) -> Any:
+        """A Dask array that is true where `event` starts, over all sequences joined.
+
+        `overlapping=True` keeps every match, and `both_strands=True` adds the reverse complement.
+        """
         import dask.array as da
 
-        read_words = self.find(event).read_words
+        read_words = self.find(event, **options).read_words
 
         def read(block_info: dict[None, Any]) -> Array:
             ((start, stop),) = block_info[None]["array-location"]

@@ -20,6 +20,8 @@ from gpuburst.readers.formats import TEXT_FORMATS, split_ending
 from gpuburst.readers.options import Reading
 from gpuburst.readers.tokens import GIVEN_WORD, WORD, Tokenizer, Vocabulary
 from gpuburst.store.base import Indicator, Store, StoreWriter
+from gpuburst.store.matches import Matching, find_matches
+from gpuburst.store.words import word_pattern
 
 BATCH_BYTES = 16 << 20
 
@@ -70,16 +72,9 @@ class Corpus(Store):
             raise GpuburstError(f"The word {word!r} does not occur in {self.name}.{hint}")
         return number
 
-    def find(self, event: str) -> Indicator:
-        number = self.number_of(event)
-
-        def read_words(first: int, stop: int) -> Array:
-            tokens = self.array("tokens").pieces(first * 64, stop * 64)
-            pieces = [np.packbits(piece == number, bitorder="little") for piece in tokens]
-            padding = np.zeros((stop - first) * 8 - sum(map(len, pieces)), np.uint8)
-            return np.concatenate([*pieces, padding]).view("<u8")
-
-        return Indicator(event, int(self.counts[[number]].sum()), read_words)
+    def find(self, event: str, **options: Any) -> Indicator:
+        matching = Matching(**options)
+        return find_matches(self, event, word_pattern(self, event, matching.both_strands), matching)
 
     def with_metadata(self, reading: Reading) -> "Corpus":
         """The same corpus with another table than the one that the store holds."""

@@ -1,23 +1,24 @@
-"""A genome: four bit-packed indicators, from which every base set follows."""
+"""A genome: four bit-packed indicators, from which every base set and motif follows."""
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property, reduce
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
-from gpuburst.core.events import parse_bases
+from gpuburst.core.events import Motif, can_overlap, parse_motifs
 from gpuburst.core.wording import Remarks, counted
 from gpuburst.readers import fasta
 from gpuburst.readers.discovery import Files
 from gpuburst.store.base import Indicator, Store, StoreWriter
+from gpuburst.store.matches import Matching, Pattern, find_matches
 
 BASES = "ACGT"
 PLANES = ("strong", "keto", "valid", "masked")  # in the order of the bits in a base's code
-MEMBERS = {"strong": frozenset("CG"), "keto": frozenset("GT"), "valid": frozenset(BASES)}
+MEMBERS = {"strong": frozenset("CG"), "keto": frozenset("GT")}
 
 
 class Genome(Store):
@@ -31,26 +32,35 @@ class Genome(Store):
     def base_counts(self) -> dict[str, int]:
         return dict(zip(BASES, self.array("base_counts").read().tolist(), strict=True))
 
-    def find(self, event: str) -> Indicator:
-        bases = parse_bases(event)
-        count = sum(self.base_counts[base] for base in bases)
-        return Indicator(event, count, lambda first, stop: self._read_bases(bases, first, stop))
+    def find(self, event: str, **options: Any) -> Indicator:
+        matching = Matching(**options)
+        motifs = sorted(parse_motifs(event, matching.both_strands), key=len, reverse=True)
+        lengths = list(map(len, motifs))
+        pattern = Pattern(lengths, partial(self._match, motifs), can_overlap(motifs))
+        if lengths != [1]:
+            return find_matches(self, event, pattern, matching)
+        (bases,) = motifs[0]
 
-    def _read_bases(self, bases: frozenset[str], first: int, stop: int) -> Array:
-        def plane(name: str) -> Array:
-            return self.array(name).read(first, stop)
+        def read_words(first: int, stop: int) -> Array:
+            found = pattern.match(first, stop)[0]
+            # A gap has the bits of an A.
+            return found & self.array("valid").read(first, stop) if "A" in bases else found
+
+        return Indicator(event, sum(self.base_counts[base] for base in bases), read_words)
+
+    def _match(self, motifs: list[Motif], first: int, stop: int) -> Array:
+        from gpuburst.kernels import bits, matches  # numba is slow to import
 
         for name, members in MEMBERS.items():
-            if bases == members:
-                return plane(name)
-        strong, keto = plane("strong"), plane("keto")
-        each = (
-            (strong if base in MEMBERS["strong"] else ~strong)
-            & (keto if base in MEMBERS["keto"] else ~keto)
-            for base in bases
-        )
-        found = reduce(np.bitwise_or, each)
-        return found & plane("valid") if "A" in bases else found  # a gap has the bits of an A
+            if motifs == [(members,)]:
+                return self.array(name).read(first, stop)[None]
+        end = stop + bits.words_for(len(motifs[0]))
+        strong, keto = (self.array(name).read(first, end) for name in MEMBERS)
+        rows = np.empty((len(motifs), stop - first), np.uint64)
+        for motif, row in zip(motifs, rows, strict=True):
+            allowed = np.array([[base in bases for base in BASES] for bases in motif]) * bits.ALL
+            matches.match_motif(strong, keto, allowed, row)
+        return rows
 
     def describe(self) -> str:
         gaps = self.length - sum(self.base_counts.values())
