@@ -1,15 +1,18 @@
 import bz2
 import gzip
 import lzma
+import re
+import struct
 
 import naive
 import numpy as np
+import py2bit
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import gpuburst as gb
-from gpuburst.readers import fasta
+from gpuburst.readers import fasta, twobit
 
 CLEAN = b">one first\nACGTNN\nacgu\n>two\nGG\n"
 
@@ -126,3 +129,51 @@ def test_files_are_genomes_of_their_own_until_ingest_joins_them(write, tmp_path)
 @pytest.mark.parametrize("name", ["hg38_chr16_210k_softmasked.fa", "draft_contigs.fasta.gz"])
 def test_real_genomes(data, name):
     assert records_of(gb.open(data / "genomes" / name)) == naive.fasta(data / "genomes" / name)
+
+
+def two_bit(records, order="<", version=0):
+    def numbers(*values):
+        return struct.pack(f"{order}{len(values)}I", *values)
+
+    index, bodies, offset = b"", b"", struct.Struct(order + "IQ"[version])
+    start = 16 + sum(1 + len(name) + offset.size for name in records)
+    for name, bases in records.items():
+        index += bytes([len(name)]) + name.encode() + offset.pack(start + len(bodies))
+        bodies += numbers(len(bases))
+        for kind in ("[Nn]+", "[a-z]+"):
+            runs = list(re.finditer(kind, bases))
+            bodies += numbers(len(runs), *(r.start() for r in runs), *(len(r[0]) for r in runs))
+        digits = bases.upper().translate(str.maketrans("TCAGN", "01230")) + "000"
+        bodies += numbers(0) + bytes(int(digits[i : i + 4], 4) for i in range(0, len(bases), 4))
+    return numbers(0x1A412743, version, len(records), 0) + index + bodies
+
+
+@given(
+    sequences=st.lists(st.text("ACGTacgtNn", max_size=200), min_size=1, max_size=5),
+    block=st.integers(1, 30),
+    order=st.sampled_from("<>"),
+    version=st.integers(0, 1),
+)
+def test_2bit_in_any_blocks(write, monkeypatch, sequences, block, order, version):
+    monkeypatch.setattr(twobit, "BLOCK_BASES", 4 * block)
+    records = {f"r{i}": sequence for i, sequence in enumerate(sequences)}
+    assert records_of(gb.open(write({"dna": two_bit(records, order, version)}))) == records
+
+
+@pytest.mark.parametrize("name", ["canFam3.2bit", "human_g1k_v37.chr17_1Mb.2bit"])
+def test_real_2bit_files(data, name):
+    peer = py2bit.open(str(data / "genomes" / name), True)
+    expected = {name: peer.sequence(name) for name in peer.chroms()}
+    assert records_of(gb.open(data / "genomes" / name)) == expected
+
+
+def test_a_2bit_file_that_is_cut_anywhere_is_refused(write):
+    whole = two_bit({"a": "ACgtNNAC", "b": "GGa"})
+    for size in range(len(whole)):
+        with pytest.raises(gb.GpuburstError, match=r"truncated|not a 2bit"):
+            gb.open(write({"a.2bit": whole[:size]}))
+
+
+def test_2bit_and_fasta_can_be_joined(write, tmp_path):
+    folder = write({"a.fa": ">a\nAC", "b.2bit": two_bit({"b": "GT"})})
+    assert records_of(gb.ingest(folder, tmp_path / "both.zarr")) == {"a": "AC", "b": "GT"}

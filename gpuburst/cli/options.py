@@ -30,13 +30,22 @@ READING = group(
     (
         "--format NAME",
         str,
-        "text, tei, tagged or fasta. By default, from the ending or first lines.",
+        "text, tei, tagged, fasta or 2bit. By default, from the ending or first lines.",
     ),
     ("--encoding NAME", str, "Needed only beyond UTF-8, UTF-16 and Windows-1252."),
     ("--layer NAME", str, "word (default) or tag."),
     ("--text-element NAME", str, "The XML element that holds the text (default body)."),
     ("--keep-case", bool, "Tell The from the."),
     ("--token-pattern REGEX", str, r"What a token is. '\S+' splits on white space only."),
+) + group(
+    "Reading DNA",
+    (
+        "--region PLACE",
+        list[str],
+        "Only chr1:10001-177417, chr1, or a BED file's rows. Repeatable.",
+    ),
+    ("--skip BED", list[str], "Treat these places as gaps. Repeatable."),
+    ("--masked NAME", str, "keep (default), or skip to treat lower-case bases as gaps."),
 )
 TEMPORARY = group("Reading", ("--tmp-dir DIR", str, "Where raw files get their temporary store."))
 DEVICES = group(

@@ -12,7 +12,14 @@ from pathlib import Path
 from gpuburst.core.arrays import as_list
 from gpuburst.core.errors import GpuburstError, check_choice, explaining_os_errors
 from gpuburst.core.wording import Remarks, listed
-from gpuburst.readers.formats import BY_ENDING, EMPTY, READABLE, format_of, split_ending
+from gpuburst.readers.formats import (
+    BY_ENDING,
+    DNA_FORMATS,
+    EMPTY,
+    READABLE,
+    format_of,
+    split_ending,
+)
 from gpuburst.readers.options import PathLike, Reading
 
 NOT_DATA = re.compile(
@@ -25,6 +32,7 @@ class Files:
     paths: list[Path]
     names: list[str]  # the paths below their common folder
     format: str
+    formats: tuple[str, ...] = ()  # of each file, as DNA may come in several
 
     @property
     def title(self) -> str:
@@ -113,7 +121,9 @@ def find_files(sources: Sequence[PathLike], reading: Reading, remarks: Remarks) 
             formats = [reading.format] * len(paths)
     else:
         formats = [format_of(path) for path in paths]
-    tally = Counter(name for name in formats if name in READABLE).most_common()
+    dna = next((name for name in formats if name in DNA_FORMATS), "")
+    kinds = [dna if name in DNA_FORMATS and not reading.format else name for name in formats]
+    tally = Counter(name for name in kinds if name in READABLE).most_common()
     if not tally:
         found = [f"{path.name} is {name}" for path, name in zip(paths, formats, strict=True)]
         raise GpuburstError(
@@ -121,20 +131,20 @@ def find_files(sources: Sequence[PathLike], reading: Reading, remarks: Remarks) 
             f"{listed(found, 3) or 'no file is there, or all were left out'}. "
             f"The formats are {', '.join(READABLE)}; --format names one."
         )
-    if len(tally) > 1 and tally[0][1] == tally[1][1]:
+    if not reading.format and len(tally) > 1 and tally[0][1] == tally[1][1]:
         raise GpuburstError(
             f"There are as many {tally[0][0]} files as {tally[1][0]} files. "
             "Choose with --include, --exclude or --format."
         )
-    chosen = tally[0][0]
+    chosen = reading.format or tally[0][0]
     wanted = {chosen, EMPTY} if chosen in ("text", "tagged") else {chosen}
-    kept = []
-    for path, name in zip(paths, formats, strict=True):
-        if name in wanted:
-            kept.append(path)
+    kept = {}
+    for path, kind, name in zip(paths, kinds, formats, strict=True):
+        if kind in wanted:
+            kept[path] = name
         else:
             remarks[f"Left out as files of another format than {chosen}"].append(path.name)
     absolute = [os.path.abspath(path) for path in kept]
     root = os.path.commonpath({os.path.dirname(path) for path in absolute})
     names = [path[len(root) :].lstrip(os.sep).replace(os.sep, "/") for path in absolute]
-    return Files(kept, names, chosen)
+    return Files(list(kept), names, chosen, tuple(kept.values()))

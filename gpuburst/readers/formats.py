@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpuburst.core.wording import Remarks
-from gpuburst.readers import plain, tagged, tei
+from gpuburst.readers import fasta, plain, tagged, tei, twobit
 from gpuburst.readers.files import open_bytes
 from gpuburst.readers.options import Reading
 
@@ -26,19 +26,21 @@ TEXT_FORMATS = {
     "tei": TextFormat(tei.read),
     "tagged": TextFormat(tagged.read, ("word", "tag"), is_tokenised=True),
 }
-READABLE = (*TEXT_FORMATS, "fasta")
+DNA_FORMATS = {"fasta": fasta.read, "2bit": twobit.read}
+READABLE = (*TEXT_FORMATS, *DNA_FORMATS)
 EMPTY = "empty"
 
 COMPRESSED = {".gz", ".bgz", ".xz", ".bz2", ".zst"}
 _ENDINGS = {
     "fasta": "fa fasta fna fas fsa ffn mfa faa",
+    "2bit": "2bit",
     "tei": "xml tei",
     "FASTQ": "fq fastq",
     "a table": "csv tsv xlsx xls ods parquet json jsonl",
     "a formatted document": "pdf doc docx odt rtf epub html htm pages",
     "an archive": "zip tar tgz 7z rar",
     "annotated text": "conllu conll vrt vert",
-    "genome data other than FASTA": "2bit fai gzi dict bed bedgraph bw gff gff3 gtf vcf gb gbk sam",
+    "genome data other than sequences": "fai gzi dict bed bedgraph bw gff gff3 gtf vcf gb gbk sam",
     "not a text": "png jpg jpeg gif svg npy npz db ini py r sh ipynb log bak tmp md5 xsd rng dtd",
 }
 BY_ENDING = {f".{ending}": name for name, endings in _ENDINGS.items() for ending in endings.split()}
@@ -62,6 +64,8 @@ def format_of(path: Path) -> str:
         return BY_ENDING[ending]
     with open_bytes(path) as stream:
         head = stream.read(HEAD_BYTES)
+    if head[:4] in twobit.BYTE_ORDERS:
+        return "2bit"
     is_wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if head.startswith(b"%PDF") or (b"\0" in head and not is_wide and ending != ".txt"):
         return "not a text"

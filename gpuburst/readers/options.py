@@ -7,9 +7,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from gpuburst.core.arrays import as_list
 from gpuburst.core.errors import GpuburstError, check_choice
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+DNA_OPTIONS = ("region", "skip", "masked")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +30,14 @@ class Reading:
     keep_case: bool = False
     token_pattern: str | None = None
     tokenizer: Callable[[str], Iterable[str]] | None = None
+    region: PathLike | Sequence[PathLike] | None = None
+    skip: PathLike | Sequence[PathLike] | None = None
+    masked: str = "keep"
 
     def __post_init__(self) -> None:
+        check_choice("--masked", self.masked, ("keep", "skip"))
+        if not all(isinstance(place, str | os.PathLike) for place in self._places):
+            raise GpuburstError("--region and --skip take NAME:START-END or a BED file, as text.")
         check_choice("--layer", self.layer, ("word", "lemma", "tag"))
         if self.metadata_columns and self.metadata is None:
             raise GpuburstError("--metadata-columns names the columns of --metadata. Give both.")
@@ -47,6 +56,21 @@ class Reading:
         """The metadata's file, if it has one."""
         is_path = isinstance(self.metadata, str | os.PathLike)
         return [Path(self.metadata).expanduser()] if is_path else []
+
+    @property
+    def _places(self) -> list[PathLike]:
+        return as_list(self.region) + as_list(self.skip)
+
+    @property
+    def bed_paths(self) -> list[Path]:
+        return [
+            Path(path) for path in map(os.path.expanduser, self._places) if os.path.isfile(path)
+        ]
+
+    @property
+    def is_selective(self) -> bool:
+        """Whether only a part of a genome is wanted."""
+        return bool(self._places) or self.masked == "skip"
 
     def chosen(self) -> dict[str, Any]:
         """The options that differ from their defaults."""

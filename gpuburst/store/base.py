@@ -31,6 +31,7 @@ class StoreWriter:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._arrays: dict[str, ArrayWriter] = {}
+        self.attributes: dict[str, Any] = {"format_version": FORMAT_VERSION, "arrays": {}}
         path.mkdir()
 
     def array(self, name: str, dtype: Any, compress: bool = False) -> ArrayWriter:
@@ -46,21 +47,21 @@ class StoreWriter:
         self.write(f"{name}_offsets", offsets)
 
     def finish(self, kind: str, names: list[str], offsets: Array, **attributes: Any) -> None:
-        import zarr
-
         self.write_strings("names", names)
         self.write("offsets", offsets)
-        for array in self._arrays.values():
+        self.seal(kind=kind, sequences=len(names), length=int(offsets[-1]), **attributes)
+
+    def seal(self, **attributes: Any) -> None:
+        """Make all that was written so far readable."""
+        import zarr
+
+        for name, array in self._arrays.items():
             array.close()
-        attributes = {
-            "format_version": FORMAT_VERSION,
-            "kind": kind,
-            "sequences": len(names),
-            "length": int(offsets[-1]),
-            "arrays": {name: array.length for name, array in self._arrays.items()},
-            **attributes,
-        }
-        zarr.create_group(self.path, zarr_format=3, attributes={"gpuburst": attributes})
+            self.attributes["arrays"][name] = array.length
+        self._arrays = {}
+        self.attributes |= attributes
+        group = zarr.open_group(self.path, mode="a", zarr_format=3)
+        group.update_attributes({"gpuburst": self.attributes})
 
 
 def read_attributes(path: Path) -> dict[str, Any]:

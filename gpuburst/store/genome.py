@@ -1,5 +1,6 @@
 """A genome: four bit-packed indicators, from which every base set and motif follows."""
 
+import copy
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -10,11 +11,14 @@ import numpy as np
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.events import Motif, can_overlap, parse_motifs
+from gpuburst.core.intervals import BitRuns, intersection, size_of
 from gpuburst.core.wording import Remarks, counted
-from gpuburst.readers import fasta
 from gpuburst.readers.discovery import Files
+from gpuburst.readers.formats import DNA_FORMATS
+from gpuburst.readers.options import Reading
 from gpuburst.store.base import Indicator, Store, StoreWriter
 from gpuburst.store.matches import Matching, Pattern, find_matches
+from gpuburst.store.selection import select
 
 BASES = "ACGT"
 PLANES = ("strong", "keto", "valid", "masked")  # in the order of the bits in a base's code
@@ -26,7 +30,15 @@ class Genome(Store):
 
     @cached_property
     def stretches(self) -> Array:
-        return self.array("stretches").read().reshape(-1, 2)
+        name = "selection" if "selection" in self.attributes["arrays"] else "stretches"
+        return self.array(name).read().reshape(-1, 2)
+
+    def selected(self, reading: Reading) -> "Genome":
+        """The same genome and coordinates, with fewer or shorter stretches."""
+        other = copy.copy(self)
+        other.stretches, lines = select(self, reading)
+        other.notes, other.sources = self.notes + lines, self.sources + reading.bed_paths
+        return other
 
     @cached_property
     def base_counts(self) -> dict[str, int]:
@@ -37,7 +49,7 @@ class Genome(Store):
         motifs = sorted(parse_motifs(event, matching.both_strands), key=len, reverse=True)
         lengths = list(map(len, motifs))
         pattern = Pattern(lengths, partial(self._match, motifs), can_overlap(motifs))
-        if lengths != [1]:
+        if lengths != [1] or size_of(self.stretches) < sum(self.base_counts.values()):
             return find_matches(self, event, pattern, matching)
         (bases,) = motifs[0]
 
@@ -73,16 +85,15 @@ class Genome(Store):
 
 
 class _Packer:
-    """Packs bases' codes into the planes, and notes their counts and the edges of the gaps."""
+    """Packs bases' codes into the planes, and notes their counts and the runs between gaps."""
 
     def __init__(self, writer: StoreWriter) -> None:
         # Real DNA does not compress in two bits a base, but its gaps and masks do.
         self.planes = [writer.array(name, np.uint64, name in PLANES[2:]) for name in PLANES]
         self.length = 0
         self.base_counts = np.zeros(4, np.int64)
-        self.edges: list[Array] = []
+        self.runs = BitRuns()
         self._held = np.empty(0, np.uint8)
-        self._last_valid = np.zeros(1, np.uint64)
 
     def append(self, codes: Array) -> None:
         self.length += len(codes)
@@ -100,32 +111,24 @@ class _Packer:
         strong, keto, valid, _ = words
         each = (valid & ~(strong | keto), strong & ~keto, strong & keto, keto & ~strong)
         self.base_counts += [np.bitwise_count(bits).sum(dtype=np.int64) for bits in each]
-        previous = np.concatenate([self._last_valid, valid[:-1]])
-        changes = valid ^ (valid << 1 | previous >> 63)
-        changed = np.flatnonzero(changes)
-        places = np.flatnonzero(np.unpackbits(changes[changed].view(np.uint8), bitorder="little"))
-        self.edges.append((self.planes[0].length + changed[places >> 6]) * 64 + (places & 63))
-        self._last_valid = valid[-1:]
+        self.runs.append(valid)
         for plane, packed in zip(self.planes, words, strict=True):
             plane.append(packed)
 
 
-def _cut_at_records(edges: Array, offsets: Array) -> Array:
-    """`edges` are the starts and ends of runs of bases, in turn. A new record also ends a run."""
-    inside = offsets[np.searchsorted(edges, offsets, "right") % 2 == 1]
-    pairs = np.sort(np.concatenate([edges, inside, inside])).reshape(-1, 2)
-    return pairs[pairs[:, 0] < pairs[:, 1]]
-
-
 def write_genome(
-    writer: StoreWriter, files: Files, remarks: Remarks, report: Callable[[int], None]
+    writer: StoreWriter,
+    files: Files,
+    reading: Reading,
+    remarks: Remarks,
+    report: Callable[[int], None],
 ) -> None:
     packer = _Packer(writer)
     names: list[str] = []
     starts = []
     done = 0
-    for path in files.paths:
-        for block in fasta.read(path, lambda more: report(done + more)):  # noqa: B023
+    for path, own_format in zip(files.paths, files.formats, strict=True):
+        for block in DNA_FORMATS[own_format](path, lambda more: report(done + more)):  # noqa: B023
             names += block.names
             starts.append(packer.length + block.starts)
             packer.append(block.codes)
@@ -139,6 +142,15 @@ def write_genome(
         )
     offsets = np.concatenate([*starts, [packer.length]])
     remarks["Empty records"] += [names[i] for i in np.flatnonzero(np.diff(offsets) == 0)]
-    writer.write("stretches", _cut_at_records(np.concatenate(packer.edges), offsets).ravel())
+    records = np.column_stack([offsets[:-1], offsets[1:]])
+    writer.write("stretches", intersection(records, packer.runs.rows()).ravel())
     writer.write("base_counts", packer.base_counts)
-    writer.finish(Genome.kind, names, offsets, reading={"format": "fasta"}, notes=remarks.lines())
+    writer.finish(
+        Genome.kind, names, offsets, reading={"format": files.format}, notes=remarks.lines()
+    )
+    if reading.is_selective:
+        whole = Genome(writer.path, writer.attributes)
+        whole.name = files.title
+        part = whole.selected(reading)
+        writer.write("selection", part.stretches.ravel())
+        writer.seal(notes=part.notes)

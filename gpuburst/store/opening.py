@@ -9,18 +9,20 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from gpuburst.core.arrays import as_list
+from gpuburst.core.arrays import DeviceArray, as_list
 from gpuburst.core.atomic import built_aside
 from gpuburst.core.errors import GpuburstError, explaining_os_errors
 from gpuburst.core.progress import progress
 from gpuburst.core.wording import Remarks, listed
 from gpuburst.readers.discovery import Files, expand, find_files, is_store
-from gpuburst.readers.options import PathLike, Reading
+from gpuburst.readers.formats import DNA_FORMATS
+from gpuburst.readers.options import DNA_OPTIONS, PathLike, Reading
 from gpuburst.store.base import Store, StoreWriter, read_attributes
 from gpuburst.store.corpus import Corpus, write_corpus
+from gpuburst.store.flags import Flags, is_array
 from gpuburst.store.genome import Genome, write_genome
 
-Source: TypeAlias = Store | PathLike | Sequence[Store | PathLike]
+Source: TypeAlias = Store | PathLike | DeviceArray | Sequence[Store | PathLike | DeviceArray]
 
 KINDS: dict[str, type[Store]] = {"corpus": Corpus, "genome": Genome}
 TABLE_OPTIONS = ("metadata", "metadata_columns")
@@ -53,6 +55,9 @@ def open_stores(
     for item in _sources(source):
         if isinstance(item, Store):
             stores.append(_with_options(item, reading))
+        elif is_array(item):
+            reading.refuse_except((), "the input is an array")
+            stores.append(Flags(item))
         elif all(map(is_store, paths := expand(item))):
             stores += [_with_options(_load(path), reading) for path in paths]
         else:
@@ -60,9 +65,9 @@ def open_stores(
     if raw:
         remarks = Remarks()
         files = find_files(raw, reading, remarks)
-        if files.format == "fasta":
-            for path, name in zip(files.paths, files.names, strict=True):
-                one = Files([path], [name], files.format)
+        if files.format in DNA_FORMATS:
+            for path, name, own in zip(files.paths, files.names, files.formats, strict=True):
+                one = Files([path], [name], own, (own,))
                 stores.append(_build_temporary(one, reading, remarks, tmp_dir, quiet))
                 remarks = Remarks()
         else:
@@ -88,6 +93,8 @@ def ingest(
             raise GpuburstError(f"{path} exists and is not a store. Give the store another name.")
         if not force:
             raise GpuburstError(f"The store {path} exists. Replace it with --force.")
+    if not all(isinstance(item, str | os.PathLike) for item in _sources(source)):
+        raise GpuburstError("ingest reads files, folders and globs. Give their names.")
     files = find_files(_sources(source), options, remarks)
     if path.exists() and any(path.resolve() in file.resolve().parents for file in files.paths):
         raise GpuburstError(f"An input lies inside {path}. Give the store another name.")
@@ -110,9 +117,13 @@ def _is_own_store(path: Path) -> bool:
 
 
 def _sources(source: Source) -> list[Any]:
-    sources = as_list(source)
-    if not sources or not all(isinstance(item, Store | str | os.PathLike) for item in sources):
-        raise GpuburstError("An input is a store, a file, a folder, a glob, or a list of them.")
+    sources = [source] if is_array(source) else as_list(source)
+    if not sources or not all(
+        isinstance(x, Store | str | os.PathLike) or is_array(x) for x in sources
+    ):
+        raise GpuburstError(
+            "An input is a store, a file, a folder, a glob, an array, or a list of them."
+        )
     return sources
 
 
@@ -130,6 +141,9 @@ def _load(path: Path) -> Store:
 
 
 def _with_options(store: Store, reading: Reading) -> Store:
+    if isinstance(store, Genome):
+        reading.refuse_except(DNA_OPTIONS, f"{store.name} is a genome that has been read already")
+        return store.selected(reading) if reading.is_selective else store
     allowed = (*TABLE_OPTIONS, "encoding") if isinstance(store, Corpus) else ()
     reading.refuse_except(allowed, f"{store.name} has been read already. Ingest its files again")
     if isinstance(store, Corpus) and reading.metadata is not None:
@@ -138,13 +152,15 @@ def _with_options(store: Store, reading: Reading) -> Store:
 
 
 def _build(path: Path, files: Files, reading: Reading, remarks: Remarks, quiet: bool) -> None:
-    if files.format == "fasta":
-        reading.refuse_except(("include", "exclude", "format"), "the input is DNA")
+    if files.format in DNA_FORMATS:
+        reading.refuse_except(("include", "exclude", "format", *DNA_OPTIONS), "the input is DNA")
+    elif reading.is_selective:
+        raise GpuburstError("--region, --skip and --masked do not apply: the input is not DNA.")
     elif reading.text_element and files.format != "tei":
         raise GpuburstError("--text-element does not apply: the input is not XML.")
     with progress("Reading", sum(file.stat().st_size for file in files.paths), quiet) as report:
-        if files.format == "fasta":
-            write_genome(StoreWriter(path), files, remarks, report)
+        if files.format in DNA_FORMATS:
+            write_genome(StoreWriter(path), files, reading, remarks, report)
         else:
             write_corpus(StoreWriter(path), files, reading, remarks, report)
 
@@ -159,7 +175,7 @@ def _build_temporary(
     store = _load(folder.path / "store")
     store.temporary_folder = folder
     store.name = files.title
-    store.sources = [*files.paths, *reading.metadata_paths]
+    store.sources = [*files.paths, *reading.metadata_paths, *reading.bed_paths]
     return store
 
 
