@@ -11,9 +11,12 @@ from benchmarks.timing import HEADER
 from gpuburst.engine.scheduler import Engine
 
 BENCHMARKS = {each.__name__: each for each in (corpora.permutations, genomes.scans)}
+BENCHMARKS |= {each.__name__: each for each in (genomes.scan_command, genomes.scan_contigs)}
+LONG = {each.__name__: each for each in (genomes.scan_gigabase, genomes.scan_genome)}
 
 parser = argparse.ArgumentParser()
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)}; by default all")
+parser.epilog = f"These take minutes, and run only when named: {', '.join(LONG)}."
 parser.add_argument("--device", default="cpu")
 arguments = parser.parse_args()
 warnings.simplefilter("ignore", gb.GpuburstWarning)
@@ -22,5 +25,5 @@ blas = {library["architecture"] for library in threadpool_info() if "architectur
 print(f"{'Real' if inputs.REAL else 'Generated'} data on {Engine(arguments.device).name}.", end=" ")
 print(f"BLAS kernel: {', '.join(blas)}.\n\n{HEADER}")
 for name in arguments.names or BENCHMARKS:
-    for row in BENCHMARKS[name](arguments.device):
+    for row in (BENCHMARKS | LONG)[name](arguments.device):
         print(row, flush=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import gpuburst as gb
+from gpuburst.core.arrays import ceil_div, spans
 
 REAL = Path(os.environ["GPUBURST_DATA"]) if "GPUBURST_DATA" in os.environ else None
 _scratch = tempfile.TemporaryDirectory(prefix="gpuburst-bench-")
@@ -52,22 +53,37 @@ def corpus(shape: str) -> tuple[Path, dict[str, str]]:
     return path, {"by": "group"}
 
 
+def _dna_lines(random: np.random.Generator, lines: int) -> np.ndarray:
+    """Lines of 60 bases, whose G+C drifts from place to place as in a real genome."""
+    rates = np.repeat(random.beta(30, 40, lines // 300 + 1), 300)[:lines, None]
+    draws = random.integers(0, 256, (lines, 61), np.uint8)
+    codes = (draws < (rates * 256).astype(np.uint8)) * np.uint8(2) + (draws & 1)
+    codes[:, -1] = 4
+    return np.frombuffer(codes.tobytes().translate(b"ATCG\n".ljust(256)), np.uint8).reshape(-1, 61)
+
+
+def write_fasta(path: Path, lengths: list[int]) -> Path:
+    """Each length is rounded up to whole lines."""
+    random = np.random.default_rng(0)
+    with path.open("wb") as file:
+        for record, length in enumerate(lengths):
+            file.write(b">s%d\n" % record)
+            for lines in spans(0, ceil_div(length, 60), 100_000):
+                file.write(_dna_lines(random, len(lines)))
+    return path
+
+
 @functools.cache
 def generated_fasta(length: int, records: int = 1) -> Path:
-    """G+C drifts from place to place, as in a real genome."""
-    random, path = np.random.default_rng(0), SCRATCH / f"dna-{length}-{records}.fa"
-    letters = np.frombuffer(b"ATCG", np.uint8)
-    with path.open("wb") as file:
-        for record in range(records):
-            file.write(b">s%d\n" % record)
-            for start in range(0, length // records, 6_000_000):
-                lines = -(-min(6_000_000, length // records - start) // 60)
-                rates = np.repeat(random.beta(30, 40, lines // 300 + 1), 300)[:lines, None]
-                draws = random.integers(0, 256, (lines, 61), np.uint8)
-                bases = letters[(draws < rates * 256) * np.uint8(2) + (draws & 1)]
-                bases[:, -1] = ord("\n")
-                file.write(bases.tobytes())
-    return path
+    return write_fasta(SCRATCH / f"dna-{length}-{records}.fa", [length // records] * records)
+
+
+def cut_into_contigs(path: Path, lines: int) -> Path:
+    """The bases of a generated file of one record, as records of so many lines."""
+    bases, size = path.read_bytes().partition(b"\n")[2], 61 * lines
+    with (contigs := path.with_suffix(".contigs.fa")).open("wb") as file:
+        file.writelines(b">c%d\n%s" % (i, bases[i : i + size]) for i in range(0, len(bases), size))
+    return contigs
 
 
 def chromosome_file() -> Path:

@@ -1,142 +1,246 @@
 """Where an event is surprisingly frequent or rare."""
 
-import math
+import numbers
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gpuburst.analyses.regions import find_regions
-from gpuburst.analyses.result import Result, strings
-from gpuburst.core.arrays import Array
+from gpuburst.analyses.result import Result, check_destination, warn
+from gpuburst.analyses.scan_findings import FAR_FROM_NULL, Findings, describe, run_sweep, untested
+from gpuburst.analyses.scan_plan import DIRECTIONS, Plan, Testing, distinct_names
+from gpuburst.analyses.scan_tracks import TRACK_VALUES, profile, track_intervals, track_name
+from gpuburst.core.arrays import as_list
+from gpuburst.core.atomic import built_aside
 from gpuburst.core.errors import GpuburstError, check_choice, check_probability, check_whole
-from gpuburst.core.wording import counted, note
+from gpuburst.core.wording import counted
 from gpuburst.engine.scheduler import Engine
-from gpuburst.kernels.regions import FIRST, LAST, PEAK, PEAK_START
+from gpuburst.kernels.regions import FIRST
 from gpuburst.output.bed import write_bed
-from gpuburst.output.plots.scan import region_peaks
-from gpuburst.stats.scan_bounds import ScanNull
+from gpuburst.output.plots.scan import frequency_panels
+from gpuburst.output.tracks import TRACK_ENDINGS, check_writable, write_track
+from gpuburst.readers.options import PathLike
+from gpuburst.stats.scan_bounds import METHODS
 from gpuburst.store.base import Store
-from gpuburst.store.opening import Source, open_store
+from gpuburst.store.flags import Flags, is_array
+from gpuburst.store.opening import Source, open_stores
 
-DIRECTIONS = ("high", "low")
+RATES = ("per-input", "per-sequence")
+MOST_PANELS = 12
 
 
+@dataclass(repr=False, eq=False)
 class Scan(Result):
     """One row for each region, in order of position. Coordinates are 0-based and half-open."""
 
+    findings: list[Findings]
+    engine: Engine
+
     writers = Result.writers | {".bed": write_bed}
-    glance = ("sequence", "start", "end", "direction", "peak_count", "expected", "log10_p")
+
+    @property
+    def glance(self) -> tuple[str, ...]:  # type: ignore[override]
+        scans = self.settings["scans"]
+        varied = [key for key in ("input", "event", "window") if len({s[key] for s in scans}) > 1]
+        return (
+            *varied,
+            "sequence",
+            "start",
+            "end",
+            "direction",
+            "peak_count",
+            "expected",
+            "log10_p",
+        )
 
     def plot(self, ax: Any = None) -> Any:
-        return region_peaks(self.table, ax)
+        """A panel for each input, event and window, up to twelve. `ax` gets the first alone."""
+        shown = self.findings[: MOST_PANELS if ax is None else 1]
+        ax = frequency_panels([profile(self.engine, each) for each in shown], ax)
+        if len(shown) < len(self.findings):
+            ax.set_title(f"{len(shown)} of {len(self.findings)} scans", loc="right", fontsize=9)
+        return ax
+
+    def save_track(
+        self, path: PathLike, value: str = "frequency", step: int | None = None
+    ) -> list[Path]:
+        """Write a bedGraph or bigWig file for each input, event and window, and return their paths.
+
+        `path` may hold `{input}`, `{event}` and `{window}`. `value` is "frequency", "log10-p"
+        (as -log10 p) or "obs-exp". `step` is a tenth of the window by default.
+        """
+        step = _check_track(path, value, step)
+        sweeps = [each.sweep for each in self.findings]
+        names = [track_name(os.fspath(path), s.input, s.event, s.window) for s in sweeps]
+        if len(set(names)) < len(names):
+            raise GpuburstError(
+                f"--track {path} gives {len(names)} tracks no names of their own. "
+                "Put {input}, {event} or {window} in it."
+            )
+        paths = [self.check_output(name, TRACK_ENDINGS) for name in names]
+        with ExitStack() as drafts:
+            for own, sweep in zip(paths, sweeps, strict=True):
+                blocks = track_intervals(self.engine, sweep, value, step)
+                draft, store = drafts.enter_context(built_aside(own)), sweep.store
+                write_track(draft, store.names, np.diff(store.offsets), blocks)
+        return paths
 
 
 def scan(
     source: Source,
     *,
-    event: str | None = None,
-    window: int | None = None,
+    event: Any = None,
+    window: int | Sequence[int] | None = None,
+    step: int = 1,
     tail: str = "both",
     alpha: float = 0.05,
+    method: str = "glaz-naus",
+    rate: str | float = "per-input",
+    min_ratio: float = 1,
+    both_strands: bool = False,
+    track: PathLike | None = None,
+    track_value: str = "frequency",
+    track_step: int | None = None,
     device: str = "auto",
     workers: int | None = None,
     quiet: bool = False,
     **reading: Any,
 ) -> Scan:
-    """Test the window at every position, and merge the significant ones into regions.
+    """Test a window at every step, and merge the significant ones into regions.
 
-    The null is that positions are independent, at the event's overall rate. Under it, the chance
-    of any region at all is at most `alpha`, by the bound of Glaz and Naus (1991).
+    The null is that positions are independent, at the event's rate. Under it, the chance of any
+    region in the whole call is at most `alpha`, by the bound of Glaz and Naus (1991).
+
+    >>> flags = np.arange(2000) % 10 == 0
+    >>> flags[700:730] = True
+    >>> scan(flags, window=30).table[["peak_start", "peak_count", "direction"]].values.tolist()
+    [[700, 30, 'high']]
 
     Args:
-        source: A genome or a corpus, or anything that `gb.open` takes. `reading` holds its options.
-        event: A set of bases such as "G+C", or a word.
-        window: Its length, in bases or tokens. No window crosses a gap or a sequence's end.
+        source: Genomes or corpora, as `gb.open` takes them; `reading` holds its options. Or a
+            NumPy, CuPy, Dask or zarr array of 0s and 1s, which needs no `event`.
+        event: One or a list of: bases such as "G+C", a motif such as "CpG", a word, a set such
+            as "he+she", a phrase, or an array with a 0 or 1 for each position of the input.
+        window: One length or a list. No window crosses a gap or a sequence's end.
         tail: "high", "low" or "both".
+        method: "glaz-naus", "first-order", "hochberg", or "binomial", which corrects nothing.
+        rate: "per-input", "per-sequence", or one rate for all.
+        min_ratio: Test against rates this many times higher and lower.
+        both_strands: A motif's reverse complement counts too.
+        track: With `track_value` and `track_step`, as in `Scan.save_track`.
     """
-    if event is None or window is None:
-        raise GpuburstError("A scan needs --event and --window, as in --event G+C --window 10000.")
-    window, alpha = check_whole("--window", window, 1), check_probability("--alpha", alpha)
-    check_choice("--tail", tail, ("both", *DIRECTIONS))
+    windows = np.ravel(window).tolist() if isinstance(window, np.ndarray) else as_list(window)
+    lengths = list(dict.fromkeys(check_whole("--window", each, 1) for each in windows))
+    testing = _check_testing(step, tail, alpha, method, rate, min_ratio)
+    if not lengths:
+        raise GpuburstError("A scan needs --window, as in --event G+C --window 10000.")
+    if track is not None:
+        _check_track(track, track_value, track_step)
+    elif track_value != "frequency" or track_step is not None:
+        raise GpuburstError("--track-value and --track-step describe a track. Give --track FILE.")
     engine = Engine(device, workers, quiet)
-    store = open_store(source, quiet=quiet, **reading)
-    indicator = store.find(str(event))
-    lengths = store.stretches[:, 1] - store.stretches[:, 0]
-    if lengths.max(initial=0) < window:
-        raise GpuburstError(
-            f"No window of {window:,} fits in {store.name}, whose longest stretch without a gap "
-            f"or a boundary is {lengths.max(initial=0):,}. Give a shorter --window."
-        )
-    rate = indicator.count / lengths.sum()
-    if not 0 < rate < 1:
-        where = "at every position" if rate else "nowhere"
-        raise GpuburstError(f"The event {event!r} occurs {where} in {store.name}: it cannot vary.")
-
-    stretches = store.stretches[lengths >= window]
-    tested = np.unique(lengths[lengths >= window], return_counts=True)
-    nulls = [ScanNull(window, own_rate, *tested) for own_rate in (rate, 1 - rate)]
-    log_tests = math.log(2 if tail == "both" else 1)
-    high, low = (
-        null.threshold(math.log(alpha) - log_tests) if tail in ("both", direction) else window + 1
-        for null, direction in zip(nulls, DIRECTIONS, strict=True)
-    )
-    tails = find_regions(engine, indicator, stretches, window, 1, (high, low))
-
-    log_p = [
-        null.log_p(runs[:, PEAK]) for null, runs in zip(nulls, tails, strict=True) if len(runs)
-    ]
-    runs, is_low = np.concatenate(tails), np.repeat([0, 1], list(map(len, tails)))
-    order = np.argsort(runs[:, FIRST], kind="stable")
-    runs, is_low = runs[order], is_low[order]
-    sequence = store.offsets.searchsorted(runs[:, FIRST], "right") - 1
-    origin, same = store.offsets[sequence], np.zeros(len(runs), int)
-    columns = {
-        "input": strings([store.name], same),
-        "sequence": strings(store.names, sequence),
-        "start": runs[:, FIRST] - origin,
-        "end": runs[:, LAST] + window - origin,
-        "event": strings([indicator.name], same),
-        "window": same + window,
-        "direction": strings(DIRECTIONS, is_low),
-        "peak_start": runs[:, PEAK_START] - origin,
-        "peak_count": np.where(is_low, window - runs[:, PEAK], runs[:, PEAK]),
-        "expected": same + window * rate,
-        "log10_p": np.minimum(np.concatenate([[], *log_p])[order] + log_tests, 0) / math.log(10),
-    }
-    limits = [f"at least {high:,}"] * (high <= window) + [f"at most {window - low:,}"] * (
-        low <= window
-    )
-    summary = [
-        *store.summary,
-        f"Scanned on {engine.name}. {indicator.name} has a rate of {rate:.4g}, so a window of "
-        f"{window:,} expects {window * rate:,.1f}; "
-        + (
-            f"significant counts are {' and '.join(limits)}."
-            if limits
-            else "no count is significant."
-        ),
-        *_untested(store, stretches, int(lengths[lengths < window].sum())),
-        f"{counted(len(runs), 'region')} ({len(tails[0]):,} high, {len(tails[1]):,} low) at a "
-        f"family-wise error rate of {alpha:g}.",
-    ]
-    settings = {
-        "input": store.name,
-        "event": event,
-        "window": window,
-        "tail": tail,
-        "method": "glaz-naus",
-        "alpha": alpha,
-        "rate": float(rate),
-        "thresholds": (high, window - low),
+    stores = open_stores(source, quiet=quiet, **reading)
+    plan = Plan(engine, testing, both_strands)
+    plan.build(stores, _events(event, stores), lengths)
+    findings = [run_sweep(engine, sweep) for sweep in plan.sweeps]
+    settings: dict[str, Any] = asdict(testing) | {
+        "both_strands": both_strands,
+        "tests": plan.tests,
+        "scans": [each.facts() for each in findings],
         "device": engine.name,
     }
-    return Scan(pd.DataFrame(columns, copy=False), settings, summary, store.sources)
+    summary = _summary(plan, stores, lengths, findings, settings["scans"])
+    sources = [path for store in stores for path in store.sources]
+    result = Scan(_table(findings), settings, summary, sources, findings, engine)
+    if track is not None:
+        summary += [f"Wrote {path}." for path in result.save_track(track, track_value, track_step)]
+    return result
 
 
-def _untested(store: Store, stretches: Array, positions: int) -> list[str]:
-    is_untested = np.ones(len(store.names), bool)
-    is_untested[store.offsets.searchsorted(stretches[:, 0], "right") - 1] = False
-    short = f"Not tested: {counted(positions, 'position')} in stretches shorter than the window."
-    sequences = note("Not tested, as no window fits", store.names.filter(is_untested))
-    return [short] * (positions > 0) + sequences
+def _check_testing(
+    step: int, tail: str, alpha: float, method: str, rate: str | float, min_ratio: float
+) -> Testing:
+    check_choice("--tail", tail, ("both", *DIRECTIONS))
+    check_choice("--method", method, METHODS)
+    if not (isinstance(min_ratio, numbers.Real) and 1 <= float(min_ratio) <= 1e6):
+        raise GpuburstError(f"--min-ratio is {min_ratio!r}, but must be from 1 to a million.")
+    if rate not in RATES:
+        try:
+            rate = check_probability("--rate", float(rate))
+        except (TypeError, ValueError):
+            raise GpuburstError(
+                f"--rate is {rate!r}. Give {', '.join(RATES)} or a number between 0 and 1."
+            ) from None
+    step, alpha = check_whole("--step", step, 1), check_probability("--alpha", alpha)
+    return Testing(step, tail, alpha, method, rate, float(min_ratio))
+
+
+def _check_track(path: PathLike, value: str, step: int | None) -> int | None:
+    check_choice("--track-value", value, TRACK_VALUES)
+    # A folder whose name holds a placeholder is checked once that is filled in.
+    is_known = "{" not in os.path.dirname(path)
+    check_writable(check_destination(path if is_known else Path(path).name, TRACK_ENDINGS))
+    return None if step is None else check_whole("--track-step", step, 1)
+
+
+def _events(event: Any, stores: list[Store]) -> dict[str, Any]:
+    """Each event as text or as `Flags`, under its name in the table."""
+    if event is None and all(isinstance(store, Flags) for store in stores):
+        return {"1": "1"}
+    given = [event] if is_array(event) else as_list(event)
+    if not given:
+        raise GpuburstError("A scan needs --event, as in --event G+C --window 10000.")
+    arrays = [Flags(each) for each in given if is_array(each)]
+    named = zip(distinct_names(["indicator"] * len(arrays)), arrays, strict=True)
+    return {str(each): str(each) for each in given if not is_array(each)} | dict(named)
+
+
+def _table(findings: list[Findings]) -> pd.DataFrame:
+    if len(findings) == 1:
+        return findings[0].table()
+    numbers: dict[str, int] = {}
+    inputs = [numbers.setdefault(each.sweep.input, len(numbers)) for each in findings]
+    starts = [each.runs[:, FIRST] for each in findings]
+    order = np.lexsort([np.concatenate(starts), np.repeat(inputs, list(map(len, starts)))])
+    return pd.concat([each.table() for each in findings]).take(order).reset_index(drop=True)
+
+
+def _summary(
+    plan: Plan,
+    stores: list[Store],
+    lengths: list[int],
+    findings: list[Findings],
+    scans: list[dict[str, Any]],
+) -> list[str]:
+    testing, lines = plan.testing, [line for store in stores for line in store.summary]
+    for sweep, facts in zip(plan.sweeps, scans, strict=True):
+        lines += describe(sweep, facts)
+    for store in stores:
+        for length in lengths:
+            where = f" in {store.name} at window {length:,}" * (len(stores) * len(lengths) > 1)
+            lines += untested(store, length, where)
+    for heading, names in plan.remarks.items():
+        plan.remarks[heading] = list(dict.fromkeys(names))  # each window length named them anew
+    lines += plan.remarks.lines()
+    if testing.min_ratio == 1 and any(s["variance_ratio"] > FAR_FROM_NULL for s in scans):
+        lines.append(
+            "Counts vary far more than independent positions allow, so weak differences are "
+            "significant. --min-ratio R keeps those beyond a factor of R."
+        )
+    total = sum(len(each.runs) for each in findings)
+    low = sum(int(each.is_low.sum()) for each in findings)
+    promise = f"a family-wise error rate of {testing.alpha:g} over {counted(plan.tests, 'test')}"
+    if testing.method == "binomial":
+        promise = f"p ≤ {testing.alpha:g} in one window"
+        lines.append(warn("--method binomial corrects nothing, so chance alone gives regions."))
+    ratio = f", beyond a factor of {testing.min_ratio:g}" * (testing.min_ratio > 1)
+    return [
+        *lines,
+        f"{counted(total, 'region')} ({total - low:,} high, {low:,} low) at {promise}{ratio}. "
+        f"Method {testing.method}, step {testing.step:,}, on {plan.engine.name}.",
+    ]

@@ -12,7 +12,6 @@ from gpuburst.kernels.bits import (
     ALL,
     ONE,
     count_window,
-    cumulative_sums,
     highest_set,
     lowest_set,
     popcount,
@@ -123,13 +122,30 @@ def scan_segment(
 @Kernel
 def scan_segments(
     bits: DeviceArray, sums: DeviceArray, starts: DeviceArray, sizes: DeviceArray, window: int,
-    step: int, flip: Number, threshold: int, first_runs: DeviceArray, runs: DeviceArray,
+    step: int, flip: Number, thresholds: DeviceArray, first_runs: DeviceArray, runs: DeviceArray,
     found: DeviceArray,
 ) -> None:  # fmt: skip
     for segment in range(thread(), len(starts), threads()):
         start, size, before = starts[segment], sizes[segment], first_runs[segment] - 1
+        threshold = thresholds[segment]
         used = scan_segment(bits, sums, start, size, window, step, flip, threshold, runs, before)
         found[segment] = used - before
+
+
+@Kernel
+def count_segments(
+    bits: DeviceArray, sums: DeviceArray, starts: DeviceArray, offsets: DeviceArray, window: int,
+    step: int, counts: DeviceArray,
+) -> None:  # fmt: skip
+    per_cell = 63 // step + 1
+    for segment in range(thread(), len(starts), threads()):
+        for first in range(offsets[segment], offsets[segment + 1], per_cell):
+            start = starts[segment] + (first - offsets[segment]) * step
+            count = count_window(bits, sums, start, window)
+            entering = word_after(bits, start + window, 0)
+            leaving = word_after(bits, start, 0)
+            for index in range(min(per_cell, offsets[segment + 1] - first)):
+                counts[np.uint64(first + index)] = slide(count, entering, leaving, index * step)
 
 
 def bytes_per_position(window: int) -> float:
@@ -137,40 +153,58 @@ def bytes_per_position(window: int) -> float:
     return 0.25 + 32 / window
 
 
-def find_runs(
-    device: Device,
-    bits: DeviceArray,
-    starts: Array,
-    sizes: Array,
-    window: int,
+def _segments(device: Device, starts: Array, sizes: Array, step: int) -> tuple[Array, Array, Array]:
+    """Cut rows of windows to give each thread some. Returns their rows, starts and sizes."""
+    longest = max(SHORTEST_SEGMENT, ceil_div(int(sizes.sum()), device.threads))
+    if sizes.max(initial=0) <= longest:
+        whole = np.flatnonzero(sizes)
+        return whole, starts[whole], sizes[whole]
+    whole, part = enumerate_runs(ceil_div(sizes, longest))
+    before = part * longest
+    return whole, starts[whole] + before * step, np.minimum(longest, sizes[whole] - before)
+
+
+def count_in_segments(
+    device: Device, bits: DeviceArray, sums: DeviceArray, starts: Array, sizes: Array, window: int,
     step: int,
-    thresholds: tuple[int, int],
-) -> list[Array]:
+) -> Array:  # fmt: skip
+    """The counts of `sizes` windows from each of `starts`, joined."""
+    _, starts, sizes = _segments(device, starts, sizes, step)
+    offsets = offsets_of(sizes)
+    counts = device.empty((int(offsets[-1]),), np.int64)
+    segments = device.put(starts), device.put(offsets)
+    device.launch(count_segments, bits, sums, *segments, window, step, counts, threads=len(starts))
+    return device.get(counts)
+
+
+def find_runs(
+    device: Device, bits: DeviceArray, sums: DeviceArray, starts: Array, sizes: Array, window: int,
+    step: int, thresholds: Array,
+) -> list[Array]:  # fmt: skip
     """The high and the low runs among `sizes` windows from each of `starts`, in order.
 
-    The borders between segments cut some runs, so runs that touch still need merging.
+    `thresholds` has a row for each tail, and a score for each of `starts`. The borders between
+    segments cut some runs, so runs that touch still need merging.
     """
-    longest = max(SHORTEST_SEGMENT, ceil_div(int(sizes.sum()), device.threads))
-    whole, part = enumerate_runs(ceil_div(sizes, longest))
-    starts = starts[whole] + part * longest * step
-    sizes = np.minimum(longest, sizes[whole] - part * longest)
+    whole, starts, sizes = _segments(device, starts, sizes, step)
     # Runs lie more than a window apart, which bounds their number.
     first_runs = offsets_of((sizes - 1) * step // max(window + 1, step) + 1)
-    sums = cumulative_sums(device, bits)
     segments = device.put(starts), device.put(sizes)
     runs = device.empty((int(first_runs[-1]), 4), np.int64)
     outputs = device.put(first_runs), runs, device.empty((len(starts),), np.int64)
     tails = []
-    for flip, threshold in zip((np.uint64(0), ALL), thresholds, strict=True):
-        if threshold > window:
+    for flip, own in zip((np.uint64(0), ALL), thresholds, strict=True):
+        if own.min() > window:
             tails.append(np.empty((0, 4), np.int64))
             continue
-        settings = window, step, flip, threshold
+        settings = window, step, flip, device.put(own[whole])
         device.launch(
             scan_segments, bits, sums, *segments, *settings, *outputs, threads=len(starts)
         )
-        segment, run = enumerate_runs(device.get(outputs[2]))
-        tails.append(device.get(runs[device.put(first_runs[segment] + run)]))
+        found = device.get(outputs[2])
+        fruitful = np.flatnonzero(found)
+        segment, run = enumerate_runs(found[fruitful])
+        tails.append(device.get(runs.take(device.put(first_runs[fruitful[segment]] + run), 0)))
     return tails
 
 

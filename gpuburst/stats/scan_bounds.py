@@ -1,17 +1,21 @@
 """Upper bounds on the chance that some window of a random sequence reaches a count.
 
-All of it is for the high tail, in natural logarithms. docs/methods.md gives the formulas.
+All of it is for the high tail, in natural logarithms. docs/scan.md gives the formulas.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from gpuburst.core.arrays import Array, spans
+from gpuburst.core.arrays import Array, ceil_div, spans
 
 # Where the stretches' chances sum to less than this, that sum is their union to 12 digits.
 LOG_NEGLIGIBLE = math.log(1e-12)
+METHODS = ("glaz-naus", "first-order", "hochberg", "binomial")
+CELLS_AT_ONCE = 1 << 18
 
 
 def binomial_logs(counts: Array, window: int, rate: float) -> tuple[Array, Array]:
@@ -29,6 +33,22 @@ def binomial_logs(counts: Array, window: int, rate: float) -> tuple[Array, Array
     return log_mass[counts - first], log_tail[counts - first]
 
 
+def _distinct(counts: Array) -> tuple[Array, Array]:
+    """`np.unique` with its inverse, but without a sort where the counts lie close together."""
+    above = counts - (least := counts.min())
+    if above.max() > 4 * len(counts):
+        return np.unique(counts, return_inverse=True)
+    is_there = np.bincount(above) > 0
+    return least + np.flatnonzero(is_there), (np.cumsum(is_there) - 1)[above]
+
+
+def _by_rows(function: Callable[..., Array], width: int, *terms: Array) -> Array:
+    """Apply a function that spreads columns to `width` cells a row, in bounded memory."""
+    blocks = spans(0, len(terms[0]), max(1, CELLS_AT_ONCE // width))
+    results = (function(*(term[b.start : b.stop, None] for term in terms)) for b in blocks)
+    return np.concatenate([[], *results])
+
+
 @dataclass(frozen=True)
 class ScanNull:
     """Independent events at one rate, in stretches of the given lengths, none below `window`."""
@@ -37,28 +57,87 @@ class ScanNull:
     rate: float
     lengths: Array  # distinct
     multiplicities: Array  # how many stretches have each length
+    step: int = 1
+    method: str = "glaz-naus"
+    # For `hochberg`: how many windows have each count.
+    histogram: Array = field(default_factory=lambda: np.empty(0, np.int64))
 
     def log_p(self, counts: Array) -> Array:
-        """The smaller of the Glaz-Naus and first-order bounds, combined over the stretches."""
-        counts, inverse = np.unique(counts, return_inverse=True)
-        m, rate = self.window, self.rate
-        log_mass, log_tail = binomial_logs(counts, m, rate)
-        tail, mass = np.exp(log_tail), np.exp(log_mass)
-        below = -np.expm1(log_tail)
-        # These three are in units of the tail, which may be too small for a float.
-        mass_share = np.exp(log_mass - log_tail)
-        shortfall = (counts - m * rate) * below + counts * (1 - rate) * mass  # E max(k - X, 0)
-        first_slope = mass_share * counts * (1 - rate) / m
-        two_windows = 2 - tail + mass_share * (shortfall - below)
-        slope = mass_share * shortfall / m
+        """The p-values of counts above the mean, combined over the stretches."""
+        if self.method == "hochberg":
+            return self._hochberg[counts]
+        counts, inverse = _distinct(counts)
+        log_mass, log_tail = binomial_logs(counts, self.window, self.rate)
+        if self.method == "binomial":
+            return log_tail[inverse]
+        # Shares and slopes are in units of the tail, which may be too small for a float.
+        tail, first_slope = np.exp(log_tail), self._first_slope(counts, log_mass, log_tail)
+        if self.method == "glaz-naus":
+            return self._glaz_naus(counts, log_mass, log_tail, first_slope)[inverse]
+        shares = _by_rows(
+            lambda *terms: self._first_order(*terms) @ self.multiplicities,
+            *(len(self.lengths), tail, first_slope),
+        )
+        return np.minimum(log_tail + np.log(shares), 0)[inverse]
 
-        log_p = log_tail + np.log(self._sum_small(first_slope, two_windows, slope))
+    @cached_property
+    def _hochberg(self) -> Array:
+        """Step-up: the least, over this count and smaller ones, of rank times binomial tail."""
+        ranks = np.cumsum(self.histogram) - self.histogram + 1
+        log_tail = binomial_logs(np.arange(self.window + 1), self.window, self.rate)[1]
+        return np.minimum.accumulate(np.log(ranks) + log_tail)
+
+    def _first_slope(self, counts: Array, log_mass: Array, log_tail: Array) -> Array:
+        """The chance that a window reaches the count and the one a step before it does not."""
+        m, step, rate = self.window, self.step, self.rate
+        if step >= m:
+            return np.ones(len(counts))
+        if step == 1:
+            return np.exp(log_mass - log_tail) * counts * (1 - rate) / m
+        # The part that both windows share lacks some events. Enough enter, and too few had left.
+        lacking = np.arange(1, min(step, counts[-1]) + 1)
+        log_change = binomial_logs(lacking, step, rate)[1]
+        log_change += binomial_logs(step - lacking + 1, step, 1 - rate)[1]
+        shared = np.arange(counts[0] - lacking[-1], counts[-1])
+        is_possible = (shared >= 0) & (shared <= m - step)
+        log_shared = np.full(len(shared), -np.inf)
+        log_shared[is_possible] = binomial_logs(shared[is_possible], m - step, rate)[0]
+
+        def total(count: Array, log_unit: Array) -> Array:
+            return np.exp(log_shared[count - lacking - shared[0]] + log_change - log_unit).sum(1)
+
+        return _by_rows(total, len(lacking), counts, log_tail)
+
+    def _first_order(self, tail: Array, first_slope: Array) -> Array:
+        """A row for each count and a column for each length, in units of the tail."""
+        steps = (self.lengths - self.window) // self.step
+        if self.step < self.window:
+            return 1 + steps * first_slope
+        tail = tail.clip(1e-300, 1 - 1e-16)  # the windows are independent
+        return -np.expm1((steps + 1) * np.log1p(-tail)) / tail
+
+    def _glaz_naus(
+        self, counts: Array, log_mass: Array, log_tail: Array, first_slope: Array
+    ) -> Array:
+        """In each stretch, the smaller of the Glaz-Naus and first-order bounds."""
+        m, rate, width = self.window, self.rate, len(self.lengths)
+        tail, below, mass_share = np.exp(log_tail), -np.expm1(log_tail), np.exp(log_mass - log_tail)
+        shortfall = (counts - m * rate) * below + counts * (1 - rate) * np.exp(log_mass)
+        two_windows = 2 - tail + mass_share * (shortfall - below)  # `shortfall` is E max(k - X, 0)
+        terms = tail, first_slope, two_windows, mass_share * shortfall / m
+        if self.step == 1:
+            log_p = log_tail + np.log(self._sum_small(*terms[1:]))
+        else:
+            log_p = log_tail + np.log(_by_rows(self._sum_small_stepped, width, *terms))
         large = np.flatnonzero(log_p > LOG_NEGLIGIBLE)
-        for block in spans(0, len(large), max(1, 2**18 // len(self.lengths))):
-            rows = large[block.start : block.stop]
-            terms = (tail * share for share in (1, first_slope, two_windows, slope))
-            log_p[rows] = self._log_union(*(term[rows, None] for term in terms))
-        return log_p[inverse]
+        log_p[large] = _by_rows(self._log_union, width, *(term[large] for term in terms))
+        return log_p
+
+    def _sum_small_stepped(
+        self, tail: Array, first_slope: Array, two_windows: Array, slope: Array
+    ) -> Array:
+        tighter = two_windows + np.maximum(self.lengths - 2 * self.window, 0) * slope
+        return np.minimum(self._first_order(tail, first_slope), tighter) @ self.multiplicities
 
     def _sum_small(self, first_slope: Array, two_windows: Array, slope: Array) -> Array:
         """The stretches' summed bounds where each is linear in its length, in units of the tail."""
@@ -77,7 +156,8 @@ class ScanNull:
     ) -> Array:
         """log(1 - the product of 1 - P over the stretches). Each argument is a column."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            first_order = np.minimum(tail + (self.lengths - self.window) * first_slope, 1)
+            first_order = np.minimum(tail * self._first_order(tail, first_slope), 1)
+            two_windows, slope = tail * two_windows, tail * slope
             rest = 1 - two_windows
             per_position = np.log1p(slope / (rest * (rest + slope)))
             beyond = np.maximum(self.lengths - 2 * self.window, 0)
@@ -96,8 +176,9 @@ class ScanNull:
         # Bernstein's inequality, over all windows, puts the threshold below this count.
         surely = mean + depth / 3 + math.sqrt(depth**2 / 9 + 2 * depth * mean * (1 - self.rate))
         low, high = int(mean), min(self.window, int(surely) + 2) + 1
+        width = len(self.lengths) + (self.step if self.step < self.window else 0)
         while high - low > 1:  # `low` is not significant, and `high` is or lies past the window
-            tried = np.arange(low + 1, high, max(1, (high - low) * len(self.lengths) // 2**14))
+            tried = np.arange(low + 1, high, ceil_div(high - low, max(4, 2**14 // width)))
             significant = self.log_p(tried) <= log_alpha
             low, high = tried[~significant].max(initial=low), tried[significant].min(initial=high)
         return int(high)

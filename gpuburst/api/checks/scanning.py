@@ -26,12 +26,22 @@ def check_window_counts(device: Device, window: int, step: int) -> tuple[Array, 
     return device.get(counts), expected
 
 
+def check_segment_counts(device: Device, window: int, step: int) -> tuple[Array, Array]:
+    flags, starts, sizes = _indicator(), np.array([3, 70, 200]), np.array([1, 0, 2500])
+    packed = bits.pack(device.xp, device.put(flags))
+    sums = bits.cumulative_sums(device, packed)
+    counts = regions.count_in_segments(device, packed, sums, starts, sizes, window, step)
+    pairs = zip(starts, sizes, strict=True)
+    return counts, np.concatenate([_plain_counts(flags[i:], window, step)[:n] for i, n in pairs])
+
+
 def check_scan(device: Device, window: int, step: int, threshold: int) -> tuple[Array, Array]:
     flags = _indicator()
     counts = _plain_counts(flags, window, step)
     whole = np.array([0]), np.array([len(counts)])
     packed = bits.pack(device.xp, device.put(flags))
-    tails = regions.find_runs(device, packed, *whole, window, step, (threshold, threshold))
+    sums, thresholds = bits.cumulative_sums(device, packed), np.full((2, 1), threshold)
+    tails = regions.find_runs(device, packed, sums, *whole, window, step, thresholds)
     expected = []
     for scores in (counts, window - counts):
         found = np.flatnonzero(scores >= threshold)
@@ -45,6 +55,7 @@ def check_scan(device: Device, window: int, step: int, threshold: int) -> tuple[
 CHECKS = {
     "window counts": partial(check_window_counts, window=1500, step=1),
     "window counts, stepped": partial(check_window_counts, window=9, step=70),
+    "counts for tracks": partial(check_segment_counts, window=1100, step=5),
     "scan": partial(check_scan, window=300, step=1, threshold=165),
     "scan, short windows": partial(check_scan, window=10, step=3, threshold=9),
     "scan, long steps": partial(check_scan, window=200, step=90, threshold=110),
