@@ -49,7 +49,7 @@ def bottleneck_counts(flags: Array, window: int) -> Array:
 
 
 def motif_flags(bases: Array, places: list[bytes], can_overlap: bool) -> Array:
-    """Where a motif starts in upper-case letters, leftmost first. Each place allows some letters."""
+    """Where a motif starts, leftmost first. Each of its places allows some letters."""
     flags = np.zeros(len(bases), bool)
 
     def match(block: range) -> Array:

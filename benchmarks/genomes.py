@@ -80,7 +80,9 @@ def _command(*arguments: object) -> int:
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [sys.executable, "-m", "gpuburst", *map(str, arguments), "--quiet"]
-    return int(subprocess.check_output([sys.executable, "-S", "-c", report, *command])) * 1024
+    installed = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # a user's copy has its bytecode
+    output = subprocess.check_output([sys.executable, "-S", "-c", report, *command], env=installed)
+    return int(output) * 1024
 
 
 def _scan_command(path: Path, window: int, device: str, *more: object) -> int:

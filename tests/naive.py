@@ -1,5 +1,6 @@
 """Slow, obvious versions of the algorithms. Nothing here comes from the package."""
 
+import functools
 import gzip
 import itertools
 import re
@@ -112,6 +113,8 @@ def stretches(sequence):
 def matches(sequence, alternatives, overlapping=False):
     """Flags at the starts of regular expressions. The longest of those that start together wins."""
     either = "|".join(sorted(alternatives, key=lambda each: -len(re.sub(r"\[.*?]", ".", each))))
+    if re.fullmatch(r"\[\w+]", either):  # a set of letters, quickly enough for a chromosome
+        return np.isin(np.frombuffer(sequence.upper().encode(), np.uint8), list(either.encode()))
     flags = np.zeros(len(sequence), bool)
     found = re.finditer(f"(?={either})" if overlapping else either, sequence.upper())
     flags[[match.start() for match in found]] = True
@@ -122,6 +125,7 @@ def mass(k, m, p):
     return mpmath.binomial(m, k) * p**k * (1 - p) ** (m - k) if 0 <= k <= m else 0
 
 
+@functools.cache
 def tail(k, m, p):
     if k <= 0 or k > m:
         return mpmath.mpf(k <= 0)
@@ -134,9 +138,20 @@ def tail(k, m, p):
     return total
 
 
-def first_order(k, m, n, p):
-    p = mpmath.mpf(p)
-    return tail(k, m, p) + (n - m) * p * (1 - p) * mass(k - 1, m - 1, p)
+def first_order(k, m, n, p, step=1):
+    p, steps = mpmath.mpf(p), (n - m) // step
+    if step >= m:
+        return -mpmath.expm1((steps + 1) * mpmath.log1p(-tail(k, m, p)))
+    return tail(k, m, p) + steps * _crossing(k, m, p, step)
+
+
+@functools.cache
+def _crossing(k, m, p, step):
+    """That a window reaches k, and the one a step before it does not."""
+    return sum(
+        mass(j, m - step, p) * tail(k - j, step, p) * (1 - tail(k - j, step, p))
+        for j in range(max(0, k - step), k)
+    )
 
 
 def glaz_naus(k, m, n, p):
@@ -154,14 +169,21 @@ def glaz_naus(k, m, n, p):
     return -mpmath.log1p(-p2) + max(n - 2 * m, 0) * mpmath.log1p(f / ((1 - p2) * (1 - p2 + f)))
 
 
-def scan_p(k, m, lengths, p):
-    """The default bound, combined over stretches."""
-    hazards = [
-        min(glaz_naus(k, m, n, p), -mpmath.log1p(-min(first_order(k, m, n, p), 1)))
-        for n in lengths
-        if n >= m
-    ]
-    return -mpmath.expm1(-sum(hazards))
+def scan_p(k, m, lengths, p, step=1, method="glaz-naus"):
+    """Combined over stretches."""
+    if method == "binomial":
+        return tail(k, m, mpmath.mpf(p))
+    first = [(n, min(first_order(k, m, n, p, step), 1)) for n in lengths if n >= m]
+    if method == "first-order":
+        return min(sum(bound for _, bound in first), 1)
+    return -mpmath.expm1(-sum(min(glaz_naus(k, m, n, p), -mpmath.log1p(-b)) for n, b in first))
+
+
+def hochberg(p):
+    order = np.argsort(-p)
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.minimum.accumulate(p[order] * np.arange(1, len(p) + 1))
+    return adjusted
 
 
 def exact_scan_p(k, m, n, p):

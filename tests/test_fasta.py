@@ -56,7 +56,6 @@ def test_files_as_people_save_them(write, name, content):
 )
 def test_any_layout_in_any_blocks(write, monkeypatch, sequences, block, width):
     monkeypatch.setattr(fasta, "BLOCK_BYTES", block)
-    monkeypatch.setattr(fasta, "HEADERS_AT_ONCE", 2)
     records = {f"r{i}": sequence for i, sequence in enumerate(sequences)}
     lines = [
         [f">{n} x", *(s[i : i + width] for i in range(0, len(s), width))]
@@ -92,7 +91,10 @@ def test_base_sets(genome_of, event, bases):
 
 
 def test_gaps_do_not_count_towards_the_rate(genome_of):
-    assert gb.scan(genome_of({"a": "TANNCG"}), event="G+C", window=2).settings["rate"] == 0.5
+    assert (
+        gb.scan(genome_of({"a": "TANNCG"}), event="G+C", window=2).settings["scans"][0]["rate"]
+        == 0.5
+    )
 
 
 @pytest.mark.parametrize(

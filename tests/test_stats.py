@@ -14,8 +14,8 @@ from gpuburst.stats.scan_bounds import ScanNull
 from gpuburst.stats.token_tests import log_likelihood_ratio
 
 
-def null_of(window, rate, lengths):
-    return ScanNull(window, rate, *np.unique(lengths, return_counts=True))
+def null_of(window, rate, lengths, *options):
+    return ScanNull(window, rate, *np.unique(lengths, return_counts=True), *options)
 
 
 @pytest.mark.parametrize(
@@ -30,21 +30,71 @@ def test_glaz_naus_reference_values(k, m, n, p, expected):
     assert np.exp(null_of(m, p, [n]).log_p(np.array([k]))) == pytest.approx(expected, rel=1.2e-4)
 
 
-def test_scan_p_far_below_the_smallest_float():
-    log_p = null_of(10_000, 0.41, [225_280_621]).log_p(np.array([7000]))
-    assert log_p / math.log(10) == pytest.approx(-739.252, abs=5e-4)
-
-
-@given(
-    st.integers(1, 300),
-    st.floats(0.001, 0.999),
-    st.lists(st.integers(0, 1000), min_size=1, max_size=4),
+@pytest.mark.parametrize(
+    ("k", "m", "n", "p", "printed"),
+    [
+        (2000, 2000, 116_893, 299 / 300, "0.4833"),
+        (2000, 2000, 121_892, 299 / 300, "0.5042"),
+        (4997, 5000, 116_893, 299 / 300, "0.0164"),
+        (4997, 5000, 121_892, 299 / 300, "0.0171"),
+        (3, 100, 10_000, 0.001, "0.0437"),
+        (3, 100, 10_099, 0.001, "0.0441"),
+        (5, 15, 1000, 0.05, "0.175874"),
+        (7, 15, 1000, 0.05, "0.00145996"),
+        (1079, 10**4, 20_000, 0.1, "0.426"),
+    ],
 )
-def test_scan_p_follows_the_formulas(window, rate, extras):
+def test_first_order_reference_values(k, m, n, p, printed):
+    (log_p,) = null_of(m, p, [n], 1, "first-order").log_p(np.array([k]))
+    assert f"{math.exp(log_p):.{len(printed) - 2}f}" == printed
+
+
+@pytest.mark.parametrize(("k", "exact"), [(5, 0.146143), (7, 0.00137163)])
+def test_the_exact_reference_values_lie_just_below_the_bound(k, exact):
+    assert naive.exact_scan_p(k, 15, 1000, 0.05) == pytest.approx(exact, rel=4e-6)
+    assert exact < np.exp(null_of(15, 0.05, [1000]).log_p(np.array([k]))) < 1.003 * exact
+
+
+@pytest.mark.parametrize(
+    ("method", "log10_p"), [("glaz-naus", -739.252), ("first-order", -739.099)]
+)
+def test_scan_p_far_below_the_smallest_float(method, log10_p):
+    log_p = null_of(10_000, 0.41, [225_280_621], 1, method).log_p(np.array([7000]))
+    assert log_p / math.log(10) == pytest.approx(log10_p, abs=5e-4)
+
+
+@pytest.mark.parametrize("method", ["glaz-naus", "first-order", "binomial"])
+@pytest.mark.parametrize("step", [40, 10_000])
+def test_any_step_far_below_the_smallest_float(method, step):
+    lengths, expected = [10_000, 15_000, 10**8], []
+    for count in (7000, 10_000):
+        expected.append(float(mpmath.log(naive.scan_p(count, 10_000, lengths, 0.41, step, method))))
+    log_p = null_of(10_000, 0.41, lengths, step, method).log_p(np.array([7000, 10_000]))
+    np.testing.assert_allclose(log_p, expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("method", ["glaz-naus", "first-order"])
+@given(
+    window=st.integers(1, 300),
+    rate=st.floats(0.001, 0.999),
+    extras=st.lists(st.integers(0, 1000), min_size=1, max_size=4),
+    step=st.sampled_from([1, 1, 2, 7, 30, 400]),
+)
+def test_scan_p_follows_the_formulas(method, window, rate, extras, step):
     lengths = [window + extra for extra in extras]
-    counts = np.unique(np.linspace(math.floor(window * rate) + 1, window, 7).astype(int))
-    expected = [float(mpmath.log(naive.scan_p(int(k), window, lengths, rate))) for k in counts]
-    np.testing.assert_allclose(null_of(window, rate, lengths).log_p(counts), expected, atol=1e-7)
+    counts = np.unique(np.linspace(math.floor(window * rate) + 1, window, 5).astype(int))
+    p = [naive.scan_p(int(k), window, lengths, rate, step, method) for k in counts]
+    log_p = null_of(window, rate, lengths, step, method).log_p(counts)
+    np.testing.assert_allclose(log_p, [float(mpmath.log(each)) for each in p], atol=1e-7)
+
+
+@pytest.mark.parametrize("step", [2, 3, 5, 6])
+def test_first_order_is_exact_for_two_windows(step):
+    flags = np.arange(2 ** (5 + step))[:, None] >> np.arange(5 + step) & 1
+    reaches = np.maximum(flags[:, :5].sum(1), flags[:, step:].sum(1)) >= 3
+    exact = np.where(flags, 0.2, 0.8).prod(1) @ reaches
+    log_p = null_of(5, 0.2, [5 + step], step, "first-order").log_p(np.array([3]))
+    assert np.exp(log_p) == pytest.approx(exact)
 
 
 @given(st.integers(2, 10), st.integers(0, 200), st.floats(0.02, 0.6), st.data())

@@ -81,7 +81,9 @@ def _tiles(windows: Windows) -> Array:
 
 def run_sweep(engine: Engine, sweep: Sweep) -> Findings:
     sample = _tiles(sweep.windows)
-    (high, low), counts = sweep.windows.regions(engine, sweep.thresholds[:, sweep.pool_of], sample)
+    (high, low), counts = sweep.windows.regions(
+        engine, sweep.thresholds.take(sweep.pool_of, 1), sample
+    )
     low[:, PEAK] = sweep.window - low[:, PEAK]
     runs = np.concatenate([high, low])
     order = np.argsort(runs[:, FIRST], kind="stable")
@@ -123,7 +125,10 @@ def untested(store: Store, window: int, where: str) -> list[str]:
     lengths = store.stretches[:, 1] - store.stretches[:, 0]
     positions = counted(short := int(lengths[lengths < window].sum()), "position")
     lines = [f"Not tested{where}: {positions} in stretches shorter than the window."] * (short > 0)
+    fitting = store.stretches if not short else store.stretches.compress(lengths >= window, 0)
+    if np.array_equal(fitting[:, 0], store.offsets[:-1]):
+        return lines
     is_untested = np.ones(len(store.offsets) - 1, bool)
-    is_untested[sequence_of(store, store.stretches[lengths >= window, 0])] = False
+    is_untested[sequence_of(store, fitting[:, 0])] = False
     names = store.names.filter(is_untested) if is_untested.any() else []
     return lines + note(f"Not tested{where}, as no window fits", names)

@@ -192,7 +192,7 @@ class Plan:
 
     def _add(self, name: str, store: Store, indicator: Indicator, length: int) -> None:
         fits = store.stretches[:, 1] - store.stretches[:, 0] >= length
-        stretches = store.stretches if fits.all() else store.stretches[fits]
+        stretches = store.stretches if fits.all() else store.stretches.compress(fits, 0)
         windows = Windows(
             indicator, stretches, length, min(self.testing.step, store.length + length)
         )

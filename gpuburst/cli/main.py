@@ -1,5 +1,6 @@
 """The `gpuburst` command."""
 
+import gc
 import io
 import signal
 import sys
@@ -17,8 +18,11 @@ def main() -> None:
     warnings.simplefilter("ignore", gb.GpuburstWarning)  # the summary holds them
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(200_000)  # collecting while the libraries load would add a tenth of a second
     try:
         app(prog_name="gpuburst")
     except gb.GpuburstError as error:
         print(f"gpuburst: {harmless(str(error))}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # and so would collecting them at exit

@@ -18,9 +18,10 @@ def intersection(first: Array, second: Array) -> Array:
     earliest = second[:, 1].searchsorted(first[:, 0], "right")
     sizes = second[:, 0].searchsorted(first[:, 1]) - earliest
     row, place = enumerate_runs(np.maximum(sizes, 0))
-    one, other = first[row], second[earliest[row] + place]
-    rows = np.column_stack([np.maximum(one, other)[:, 0], np.minimum(one, other)[:, 1]])
-    return rows[rows[:, 0] < rows[:, 1]]
+    rows, other = first.take(row, 0), second.take(earliest[row] + place, 0)
+    np.maximum(rows[:, 0], other[:, 0], out=rows[:, 0])
+    np.minimum(rows[:, 1], other[:, 1], out=rows[:, 1])
+    return rows.compress(rows[:, 0] < rows[:, 1], 0)
 
 
 def difference(first: Array, second: Array) -> Array:

@@ -61,8 +61,8 @@ def read(path: Path, report: Callable[[int], None]) -> Iterator[Block]:
         index = [
             (file.take(file.number(1)), file.number(file.offset_bytes)) for _ in range(n_records)
         ]
-        if not index:
-            raise GpuburstError(f"{path} holds no record.")
+        if not index or any(name.split() != [name] for name, _ in index):
+            raise GpuburstError(f"{path} needs records, each named without spaces. Make it again.")
         for name, offset in index:
             stream.seek(min(offset, file.size))
             length, gaps, masks, _ = file.number(), file.blocks(), file.blocks(), file.number()
@@ -73,6 +73,6 @@ def read(path: Path, report: Callable[[int], None]) -> Iterator[Block]:
                     codes *= ~_inside(gaps, bases)
                 if len(masks):
                     codes |= _inside(masks, bases) * np.uint8(MASKED)
-                names = [] if bases.start else [name.decode(errors="replace")]
-                yield Block(codes, names, np.zeros(len(names), np.int64))
+                is_first = bases.start == 0
+                yield Block(codes, (name + b"\n") * is_first, np.zeros(int(is_first), np.int64))
                 report(stream.tell())

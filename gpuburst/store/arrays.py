@@ -1,7 +1,7 @@
 """One-dimensional zarr arrays whose every chunk is present and carries a checksum.
 
-zarr writes them. Reading goes straight to the chunk files: that is six times as fast, and a
-missing chunk is an error here, where zarr would give zeros.
+Reading and writing go straight to the chunk files. That is several times as fast as through zarr,
+and a missing chunk is an error here, where zarr would give zeros.
 """
 
 import json
@@ -18,7 +18,6 @@ from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 
 CHUNK_BYTES = 1 << 20
-CHUNKS_IN_WRITE = 8
 CRC_RESIDUE = 0x48674BC7  # the CRC-32C of any data that is followed by its own CRC-32C
 
 
@@ -38,44 +37,55 @@ def explaining_damage(store: Path, part: str) -> Iterator[None]:
         ) from error
 
 
+def write_node(path: Path, node_type: str, **description: Any) -> None:
+    content = {"zarr_format": 3, "node_type": node_type, **description}
+    (path / "zarr.json").write_text(json.dumps(content, indent=2))
+
+
 class ArrayWriter:
-    """Appends to a new array, and holds back only a few chunks."""
+    """Appends to a new array, and holds back less than a chunk."""
 
     def __init__(self, path: Path, dtype: Any, compress: bool) -> None:
-        self.path, self.dtype, self.compress = path, np.dtype(dtype), compress
+        self.path, self.dtype, self.compress = path, np.dtype(dtype).newbyteorder("<"), compress
         self.length = 0
-        self._chunk = CHUNK_BYTES // self.dtype.itemsize
-        self._held = [np.empty(0, dtype)]
-        self._written = 0
-        self._array: Any = None
+        self._chunk = np.empty(CHUNK_BYTES // self.dtype.itemsize, self.dtype)
+        (path / "c").mkdir(parents=True)
 
     def append(self, values: Array) -> None:
-        self._held.append(values)
-        self.length += len(values)
-        if self.length - self._written >= CHUNKS_IN_WRITE * self._chunk:
-            self._write((self.length - self._written) // self._chunk * self._chunk)
+        while len(values):
+            index, filled = divmod(self.length, len(self._chunk))
+            part, values = values[: len(self._chunk) - filled], values[len(self._chunk) - filled :]
+            self._chunk[filled : filled + len(part)] = part
+            self.length += len(part)
+            if self.length % len(self._chunk) == 0:
+                self._write(index)
 
     def close(self) -> None:
-        self._write(self.length - self._written)
+        index, filled = divmod(self.length, len(self._chunk))
+        self._chunk = self._chunk[: max(1, self.length)]
+        if filled:
+            self._chunk[filled:] = 0
+            self._write(index)
+        zstd = {"name": "zstd", "configuration": {"level": 1, "checksum": False}}
+        write_node(
+            *(self.path, "array"),
+            shape=[self.length],
+            data_type=self.dtype.name,
+            chunk_grid={"name": "regular", "configuration": {"chunk_shape": [len(self._chunk)]}},
+            chunk_key_encoding={"name": "default", "configuration": {"separator": "/"}},
+            fill_value=self.dtype.type().item(),
+            codecs=[
+                {"name": "bytes", "configuration": {"endian": "little"}},
+                *[zstd] * self.compress,
+                {"name": "crc32c"},
+            ],
+        )
 
-    def _write(self, count: int) -> None:
-        import zarr
-        from zarr.codecs import Crc32cCodec, ZstdCodec
-
-        if self._array is None:
-            compressors = [ZstdCodec(level=1)] * self.compress
-            self._array = zarr.create_array(
-                self.path,
-                shape=(0,),
-                dtype=self.dtype,
-                chunks=(max(1, min(self._chunk, count)),),
-                compressors=[*compressors, Crc32cCodec()],
-                config={"write_empty_chunks": True},
-                zarr_format=3,
-            )
-        values = np.concatenate(self._held, dtype=self.dtype)
-        self._array.append(values[:count])
-        self._held, self._written = [values[count:]], self._written + count
+    def _write(self, index: int) -> None:
+        zstd = pa.Codec("zstd", 1)
+        data = zstd.compress(self._chunk, asbytes=True) if self.compress else self._chunk.tobytes()
+        with (self.path / "c" / str(index)).open("wb") as file:
+            file.writelines([data, google_crc32c.value(data).to_bytes(4, "little")])
 
 
 class StoredArray:

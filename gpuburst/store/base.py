@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,7 @@ from gpuburst.store.arrays import (
     arrays_to_strings,
     explaining_damage,
     strings_to_arrays,
+    write_node,
 )
 
 FORMAT_VERSION = 1
@@ -46,22 +47,19 @@ class StoreWriter:
         self.write(f"{name}_bytes", data)
         self.write(f"{name}_offsets", offsets)
 
-    def finish(self, kind: str, names: list[str], offsets: Array, **attributes: Any) -> None:
+    def finish(self, kind: str, names: Sequence[str], offsets: Array, **attributes: Any) -> None:
         self.write_strings("names", names)
         self.write("offsets", offsets)
         self.seal(kind=kind, sequences=len(names), length=int(offsets[-1]), **attributes)
 
     def seal(self, **attributes: Any) -> None:
         """Make all that was written so far readable."""
-        import zarr
-
         for name, array in self._arrays.items():
             array.close()
             self.attributes["arrays"][name] = array.length
         self._arrays = {}
         self.attributes |= attributes
-        group = zarr.open_group(self.path, mode="a", zarr_format=3)
-        group.update_attributes({"gpuburst": self.attributes})
+        write_node(self.path, "group", attributes={"gpuburst": self.attributes})
 
 
 def read_attributes(path: Path) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
@@ -14,6 +16,7 @@ from gpuburst.core.events import Motif, can_overlap, parse_motifs
 from gpuburst.core.intervals import BitRuns, intersection, size_of
 from gpuburst.core.wording import Remarks, counted
 from gpuburst.readers.discovery import Files
+from gpuburst.readers.files import find_encoding
 from gpuburst.readers.formats import DNA_FORMATS
 from gpuburst.readers.options import Reading
 from gpuburst.store.base import Indicator, Store, StoreWriter
@@ -107,11 +110,11 @@ class _Packer:
         self._pack(np.pad(self._held, (0, 64 - len(self._held))))
 
     def _pack(self, codes: Array) -> None:
-        words = [np.packbits(codes & (1 << bit), bitorder="little").view("<u8") for bit in range(4)]
-        strong, keto, valid, _ = words
-        each = (valid & ~(strong | keto), strong & ~keto, strong & keto, keto & ~strong)
-        self.base_counts += [np.bitwise_count(bits).sum(dtype=np.int64) for bits in each]
-        self.runs.append(valid)
+        from gpuburst.kernels.fasta import pack_codes  # numba is slow to import
+
+        words = np.empty((len(PLANES), len(codes) // 64), np.uint64)
+        pack_codes(codes.view(np.uint64), words, self.base_counts)
+        self.runs.append(words[PLANES.index("valid")])
         for plane, packed in zip(self.planes, words, strict=True):
             plane.append(packed)
 
@@ -124,24 +127,27 @@ def write_genome(
     report: Callable[[int], None],
 ) -> None:
     packer = _Packer(writer)
-    names: list[str] = []
-    starts = []
-    done = 0
+    named, starts, done = [], [], 0
     for path, own_format in zip(files.paths, files.formats, strict=True):
-        for block in DNA_FORMATS[own_format](path, lambda more: report(done + more)):  # noqa: B023
-            names += block.names
+        lines = bytearray()
+        blocks = DNA_FORMATS[own_format](path, lambda more: report(done + more))  # noqa: B023
+        for block in blocks:
+            lines += block.names
             starts.append(packer.length + block.starts)
             packer.append(block.codes)
+        text = lines[:-1].decode(find_encoding(bytes(lines), path))
+        named.append(pc.split_pattern(pa.array([text], pa.large_string()), "\n").values)
         done += path.stat().st_size
     packer.close()
-    if len(set(names)) < len(names):
+    names = pa.concat_arrays(named)
+    if len(names.unique()) < len(names):
         raise GpuburstError(
             f"Two records in {', '.join(files.names[:3])} are named "
-            f"{Counter(names).most_common(1)[0][0]!r}. A name ends at the header's first space, "
-            "and must be unique: rename one."
+            f"{Counter(names.to_pylist()).most_common(1)[0][0]!r}. A name ends at the header's "
+            "first space, and must be unique: rename one."
         )
     offsets = np.concatenate([*starts, [packer.length]])
-    remarks["Empty records"] += [names[i] for i in np.flatnonzero(np.diff(offsets) == 0)]
+    remarks["Empty records"] += names.filter(np.diff(offsets) == 0).to_pylist()
     records = np.column_stack([offsets[:-1], offsets[1:]])
     writer.write("stretches", intersection(records, packer.runs.rows()).ravel())
     writer.write("base_counts", packer.base_counts)
