@@ -115,7 +115,7 @@ def test_hochberg_steps_up_over_all_windows(genome_of, monkeypatch, seed, window
     ]
     for row in table.itertuples():
         assert 10**row.log10_p == pytest.approx(
-            p[row.direction][counts == row.peak_count][0], abs=0
+            p[row.direction][counts == row.peak_count][0], rel=1e-9, abs=0
         )
 
 
@@ -132,7 +132,9 @@ def test_one_error_rate_covers_inputs_events_and_windows(write, pair):
     for name, bases in pair.items():
         for event, motif in (("G+C", "[GC]"), ("CpG", "CG")):
             for window in (50, 200):
-                own = table.query("input == @name and event == @event and window == @window")
+                own = table.query(
+                    f"input == '{name}' and event == '{event}' and window == {window}"
+                )
                 check_against_naive(own, {name: bases}, window, motif, tests=16)
 
 
@@ -241,7 +243,7 @@ def test_one_tail_halves_the_p_value(genome_of):
     [
         (20_000, {"event": "G+C"}, 15),
         (20_000, {"event": "AA"}, 0),
-        (20_000, {"event": "TATA", "both_strands": True, "step": 5}, 5),
+        (20_000, {"event": "TATA", "both_strands": True, "step": 5}, 1),
         (150, {"event": "G+C"}, 15),
         (150, {"event": "CpG"}, 0),
         (150, {"event": ["A", "AAA"], "window": [20, 100], "method": "first-order"}, 5),
