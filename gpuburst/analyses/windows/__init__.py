@@ -1,0 +1,1 @@
+"""The window lengths that together show most of a sequence's structure."""

@@ -1,0 +1,144 @@
+"""The distances between the means of windows, over all starts. docs/windows.md derives them."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from gpuburst.analyses.windows.signals import SPAN, Signal, count_starts, nearby
+from gpuburst.core.arrays import Array, DeviceArray, ceil_div, enumerate_runs, spans
+from gpuburst.engine.scheduler import Engine
+from gpuburst.kernels import edges as kernels
+from gpuburst.kernels.compiler import Device
+
+SHORTEST_BLOCK = 1 << 15  # a longer block would lose digits to a trend, and a shorter one time
+BAND = 512  # diagonals of the matrix in one task
+EDGE_BYTES = 1 << 26
+
+
+def exact_distances(engine: Engine, signals: list[Signal], lengths: Array, dtype: Any) -> Array:
+    """D for all pairs of `lengths`, with the valid starts of all signals pooled."""
+    longest = int(lengths[-1])
+    weight = 1 / count_starts(signals, longest)
+    matrix = np.zeros((len(lengths), len(lengths)), dtype)
+    add = _add_bands if longest - lengths[0] < len(lengths) else _add_pairs
+    for signal in signals:
+        signal = signal.only(signal.start_counts(longest) > 0)
+        for batch in spans(0, len(signal.stretches), max(1, EDGE_BYTES // (16 * longest))):
+            add(engine, *_summarise(engine, signal.only(batch), longest), lengths, weight, matrix)
+    mirror(engine, matrix)
+    return matrix
+
+
+def mirror(engine: Engine, matrix: Array) -> None:
+    bands = spans(0, len(matrix), BAND)
+    engine.map(lambda _, rows: kernels.mirror(matrix, rows.start, rows.stop), bands, "Distances")
+
+
+def _sums_before(values: Array) -> Array:
+    return np.cumulative_sum(values, axis=-1, include_initial=True)
+
+
+def _summarise(engine: Engine, signal: Signal, longest: int) -> tuple[Array, Array]:
+    """The cumulative sums at the stretches' edges, and z for each length from 0 to `longest`."""
+    places = np.column_stack([signal.stretches[:, 0], signal.stretches[:, 1] - longest + 1]).ravel()
+    values = np.empty((len(places), longest - 1))
+    for run in nearby(places, SPAN, len(places)):
+        span = signal.read(first := int(places[run.start]), int(places[run.stop - 1]) + longest - 1)
+        for row in range(run.start, run.stop):
+            values[row] = span[places[row] - first :][: longest - 1]
+    values -= values[:, :1].copy()
+    signs, sizes = np.tile([-1.0, 1.0], len(signal.stretches)), np.arange(longest + 1)
+    sums, squares = _sums_before(values), _sums_before(signs @ values**2)
+    within_edges = _sums_before(sizes[:-1] * squares - signs @ sums**2)
+    pairs = _sums_before(np.cumsum(_variogram(engine, signal, longest))) + within_edges
+    return sums.reshape(-1, 2, longest), pairs / np.maximum(sizes, 1) - _sums_before(squares)
+
+
+def _variogram(engine: Engine, signal: Signal, longest: int) -> Array:
+    """For each lag b below `longest`, the sum of (y[i + b] − y[i])² over the valid starts i."""
+    per_block = max(SHORTEST_BLOCK, _power_of_two(min(12 * longest, max(4 * longest, 1 << 20))))
+    per_block -= 2 * longest
+    counts = signal.start_counts(longest)
+    stretch, place = enumerate_runs(ceil_div(counts, per_block))
+    starts = signal.stretches[stretch, 0] + place * per_block
+    counts = np.minimum(counts[stretch] - place * per_block, per_block)
+
+    def task(device: Device, run: slice) -> Array:
+        first, last = int(starts[run.start]), run.stop - 1
+        values = device.put(signal.read(first, int(starts[last] + counts[last]) + longest - 1))
+        by_size = defaultdict(list)
+        for start, count in zip((starts[run] - first).tolist(), counts[run].tolist(), strict=True):
+            by_size[_power_of_two(count + 2 * longest)].append(values[start:][: count + longest - 1])
+        parts = (_block_variogram(device, *each, longest) for each in by_size.items())
+        return device.get(sum(parts))
+
+    runs = list(nearby(starts, SPAN, ceil_div(len(starts), len(engine.devices))))
+    waves = spans(0, len(runs), max(len(engine.devices), EDGE_BYTES // (8 * longest)))
+    parts = (engine.map(task, runs[wave.start : wave.stop], "Covariances") for wave in waves)
+    total = sum(np.sum(part, axis=0) for part in parts)
+    return np.append(0, np.asarray(total)[1:])
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
+
+
+def _block_variogram(
+    device: Device, size: int, blocks: list[DeviceArray], longest: int
+) -> DeviceArray:
+    """Each block holds its starts and a tail of `longest` − 1, and is centred on its own mean."""
+    xp, tail_size = device.xp, _power_of_two(2 * longest)
+    whole, tail, ends = xp.zeros(size // 2 + 1), xp.zeros(tail_size // 2 + 1), xp.zeros(longest)
+    rows = min(len(blocks), max(2, (device.cache or device.budget) // (32 * size)))
+    centred, tails = xp.zeros((rows, size)), xp.zeros((rows, tail_size))
+    for batch in spans(0, len(blocks), rows):
+        for row, block in enumerate(blocks[batch.start : batch.stop]):
+            centred[row, : len(block)], centred[row, len(block) :] = block, 0
+            own = centred[row, : len(block)]
+            own -= own.mean()
+            tails[row, : longest - 1] = own[len(block) - longest + 1 :]
+        for power, part in ((whole, centred), (tail, tails)):
+            spectra = xp.fft.rfft(part[: len(batch)])
+            power += (spectra.real**2 + spectra.imag**2).sum(axis=0)
+        edge = slice(len(batch)), slice(longest - 1)
+        ends[1:] += (tails[edge] ** 2 - centred[edge] ** 2).sum(axis=0)
+    products = xp.fft.irfft(whole)[:longest] - xp.fft.irfft(tail)[:longest]
+    return 2 * (products[0] - products) + xp.cumsum(ends)
+
+
+def _add_bands(
+    engine: Engine, edges: Array, scatter: Array, lengths: Array, weight: float, matrix: Array
+) -> None:
+    """For consecutive lengths: along a diagonal, each pair adds one term to those of the last."""
+
+    def task(device: Device, gaps: range) -> None:
+        held, sums = device.put(edges), np.zeros(len(gaps))
+        rows = max(1, (device.cache or device.budget) // (16 * BAND))
+        for tile in spans(0, int(lengths[-1]) - gaps.start, rows):
+            terms = device.xp.zeros((len(tile), len(gaps)))
+            corner = tile.start, gaps.start
+            shape = {"threads": len(gaps), "layers": len(tile)}
+            device.launch(kernels.add_band_terms, held, *corner, terms, **shape)
+            kernels.add_band(device.get(terms), *corner, sums, scatter, weight, matrix)
+
+    engine.map(task, spans(1, len(lengths), BAND), "Distances")
+
+
+def _add_pairs(
+    engine: Engine, edges: Array, scatter: Array, lengths: Array, weight: float, matrix: Array
+) -> None:
+    """For a grid: a pair has as many terms as its shorter length, which is mostly few."""
+
+    def task(device: Device, rows: range) -> None:
+        held = device.put(edges)
+        for row in rows:
+            shorter, gaps = int(lengths[row]), lengths[row + 1 :] - lengths[row]
+            terms = device.xp.zeros((len(gaps), min(shorter, BAND)))
+            shape = {"threads": BAND, "layers": len(gaps)}
+            device.launch(kernels.add_pair_terms, held, shorter, device.put(gaps), terms, **shape)
+            sums = device.get(terms.sum(axis=1))
+            matrix[row, row + 1 :] += weight * kernels.distance(scatter, shorter, gaps, sums)
+
+    tasks = 4 * len(engine.devices)
+    engine.map(task, [range(i, len(lengths) - 1, tasks) for i in range(tasks)], "Distances")

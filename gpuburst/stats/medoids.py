@@ -1,0 +1,161 @@
+"""k-medoids on window lengths, which are points in ascending order.
+
+A solver returns one choice of points for each number of medoids from 1 to k.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gpuburst.core.arrays import Array
+from gpuburst.kernels.medoids import add_swap_costs, extend_medians, partition_runs
+from gpuburst.stats.distances import Distances, Pairs
+
+GAIN = 1e-10  # a smaller share of the loss may be rounding, and could go round in circles
+SHORTLIST = 256
+COARSE = 96
+STEPS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64])
+REPETITIONS = 40  # §6.5.1
+
+
+def assign(distances: Distances, medoids: Array) -> tuple[Array, float]:
+    """Each point's nearest medoid, and the loss. A medoid covers itself, even in a tie."""
+    columns = distances.columns(medoids)
+    labels = columns.argmin(axis=1)
+    labels[medoids] = np.arange(len(medoids))
+    return labels, float(columns.min(axis=1).sum())
+
+
+def _recentre(distances: Distances, labels: Array, k: int) -> Array:
+    """The best medoid of each cluster."""
+    is_member = labels == np.arange(k)[:, None]
+    return np.where(is_member, distances.cluster_costs(labels, k), np.inf).argmin(axis=1)
+
+
+def best_runs(columns: Array, k: int) -> list[Array]:
+    """The candidates that serve the best partitions into contiguous runs."""
+    size, candidates = columns.shape
+    costs, last = np.full((k + 1, size + 1), np.inf), np.zeros((k + 1, size + 1), np.int64)
+    costs[:, 0] = 0
+    partition_runs(columns, np.full((k, candidates), np.inf), costs, last)
+    choices = []
+    for count in range(1, k + 1):
+        chosen, end = set(), size
+        for runs in range(count, 0, -1):
+            if end:
+                chosen.add(medoid := last[runs, end])
+                before = np.cumsum(np.append(0.0, columns[: end - 1, medoid]))
+                end = int((costs[runs - 1, :end] - before).argmin())
+        spare = np.setdiff1d(np.arange(count), list(chosen))  # two runs may share a medoid
+        choices.append(np.concatenate([sorted(chosen), spare])[:count])
+    return choices
+
+
+def _swap(columns: Array, medoids: Array) -> Array:
+    """Swap medoids for other candidates until no swap lowers the loss."""
+    k, medoids = len(medoids), medoids.copy()
+    while k > 1:
+        own = columns[:, medoids].astype(np.float64)
+        near, second = np.ascontiguousarray(np.sort(own, axis=1)[:, :2].T)
+        costs = np.zeros((k + 1, columns.shape[1]))
+        add_swap_costs(columns, own.argmin(axis=1), near, second, costs)
+        losses = costs[:k] + costs[k]
+        losses[:, medoids] = np.inf
+        leaving, entering = np.unravel_index(losses.argmin(), losses.shape)
+        if losses[leaving, entering] >= near.sum() * (1 - GAIN):
+            break
+        medoids[leaving] = entering
+        if columns.shape[1] > 2 * (SHORTLIST + k):  # a long descent is cheaper among few
+            best = np.argsort(losses, axis=1)[:, : SHORTLIST // k]
+            few = np.union1d(medoids, best)
+            medoids = few[_swap(columns.take(few, axis=1), few.searchsorted(medoids))]
+    return medoids
+
+
+def dp(distances: Distances, k: int, seed: int = 0) -> list[Array]:
+    """The best partition into contiguous runs, then swaps until none helps.
+
+    Without all pairs, the candidates are a coarse grid that grows around the k medoids, until it
+    holds their neighbours and the best medoid of each cluster.
+    """
+    if isinstance(distances, Pairs):
+        return [np.sort(_swap(distances.matrix, each)) for each in best_runs(distances.matrix, k)]
+    size = distances.size
+    new = np.union1d(np.linspace(0, 1, COARSE + k) ** 2 * (size - 1) // 1, range(k)).astype(int)
+    pool, columns = new[:0], np.empty((size, 0))
+    while len(new):
+        pool, columns = np.append(pool, new), np.hstack([columns, distances.columns(new)])
+        choices = best_runs(columns, k)
+        chosen = _swap(columns, choices[-1])
+        labels = columns[:, chosen].argmin(axis=1)
+        around = pool[chosen, None] + np.concatenate([-STEPS, STEPS])
+        new = np.setdiff1d(np.append(around.clip(0, size - 1), _recentre(distances, labels, k)), pool)
+    return [np.sort(pool[_swap(columns, each)]) for each in (*choices[:-1], chosen)]
+
+
+def _seed_medoids(distances: Distances, k: int, random: np.random.Generator) -> Array:
+    """Arthur and Vassilvitskii's seeding."""
+    medoids, near = [random.integers(distances.size)], np.full(distances.size, np.inf)
+    while len(medoids) < k:
+        near = np.minimum(near, distances.columns(np.array(medoids[-1:]))[:, 0])
+        weights = near.copy() if near.any() else np.ones(distances.size)
+        weights[medoids] = 0
+        medoids.append(random.choice(distances.size, p=weights / weights.sum()))
+    return np.array(medoids)
+
+
+def _pam(distances: Distances, k: int, random: np.random.Generator) -> Array:
+    """Algorithm 6.2."""
+    medoids = _seed_medoids(distances, k, random)
+    labels, loss = assign(distances, medoids)
+    while True:
+        moved = _recentre(distances, labels, k)
+        labels, lower = assign(distances, moved)
+        if lower >= loss * (1 - GAIN):
+            return medoids
+        medoids, loss = moved, lower
+
+
+def _clara(distances: Distances, k: int, random: np.random.Generator) -> Array:
+    """Algorithm 6.1, with the best medoids so far in each sample."""
+    best, least = _seed_medoids(distances, k, random), np.inf
+    for _ in range(REPETITIONS):
+        others = np.delete(np.arange(distances.size), best)
+        sample = np.append(best, random.choice(others, min(40 + k, len(others)), replace=False))
+        medoids = sample[_pam(distances.among(sample), k, random)]
+        if (loss := assign(distances, medoids)[1]) < least:
+            best, least = medoids, loss
+    return best
+
+
+Solver = Callable[[Distances, int, int], list[Array]]
+
+
+def _for_each_k(solve: Callable[[Distances, int, np.random.Generator], Array]) -> Solver:
+    return lambda distances, k, seed: [
+        np.sort(solve(distances, count, np.random.default_rng([seed, count])))
+        for count in range(1, k + 1)
+    ]
+
+
+SOLVERS: dict[str, Solver] = {"dp": dp, "pam++": _for_each_k(_pam), "clara++": _for_each_k(_clara)}
+
+
+def choice_without_structure(lengths: Array, k: int) -> Array:
+    """The best k lengths for independent positions.
+
+    Theorem 6.1 makes D proportional to |1/a − 1/b|, so they are the k-medians of the reciprocals.
+
+    >>> choice_without_structure(np.arange(1, 101), 3)
+    array([ 1,  6, 56])
+    """
+    sums = np.append(0, np.cumsum(1 / lengths))
+    costs, cuts = np.full((k + 1, len(sums)), np.inf), np.zeros((k + 1, len(sums)), np.int64)
+    costs[0, 0] = 0
+    for runs in range(1, k + 1):
+        cuts[runs, :runs] = runs - 1
+        extend_medians(sums, costs[runs - 1], costs[runs], cuts[runs])
+    ends = [len(lengths)]
+    for runs in range(k, 0, -1):
+        ends.insert(0, cuts[runs, ends[0]])
+    return lengths[(np.add(ends[:-1], ends[1:]) - 1) // 2]
