@@ -31,6 +31,7 @@ class StoreWriter:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._arrays: dict[str, ArrayWriter] = {}
+        self.attributes: dict[str, Any] = {"format_version": FORMAT_VERSION, "arrays": {}}
         path.mkdir()
 
     def array(self, name: str, dtype: Any, compress: bool = False) -> ArrayWriter:
@@ -46,21 +47,21 @@ class StoreWriter:
         self.write(f"{name}_offsets", offsets)
 
     def finish(self, kind: str, names: list[str], offsets: Array, **attributes: Any) -> None:
-        import zarr
-
         self.write_strings("names", names)
         self.write("offsets", offsets)
-        for array in self._arrays.values():
+        self.seal(kind=kind, sequences=len(names), length=int(offsets[-1]), **attributes)
+
+    def seal(self, **attributes: Any) -> None:
+        """Make all that was written so far readable."""
+        import zarr
+
+        for name, array in self._arrays.items():
             array.close()
-        attributes = {
-            "format_version": FORMAT_VERSION,
-            "kind": kind,
-            "sequences": len(names),
-            "length": int(offsets[-1]),
-            "arrays": {name: array.length for name, array in self._arrays.items()},
-            **attributes,
-        }
-        zarr.create_group(self.path, zarr_format=3, attributes={"gpuburst": attributes})
+            self.attributes["arrays"][name] = array.length
+        self._arrays = {}
+        self.attributes |= attributes
+        group = zarr.open_group(self.path, mode="a", zarr_format=3)
+        group.update_attributes({"gpuburst": self.attributes})
 
 
 def read_attributes(path: Path) -> dict[str, Any]:
@@ -126,16 +127,20 @@ class Store(ABC):
         """The start and the end of each run of positions with no gap and no boundary."""
 
     @abstractmethod
-    def find(self, event: str) -> Indicator: ...
+    def find(self, event: str, **options: Any) -> Indicator:
+        """Where matches start. `options` are the fields of `matches.Matching`."""
 
     @abstractmethod
     def describe(self) -> str: ...
 
-    def indicator(self, event: str) -> Any:
-        """A Dask array that is true where `event` occurs, over all sequences joined."""
+    def indicator(self, event: str, **options: Any) -> Any:
+        """A Dask array that is true where `event` starts, over all sequences joined.
+
+        `overlapping=True` keeps every match, and `both_strands=True` adds the reverse complement.
+        """
         import dask.array as da
 
-        read_words = self.find(event).read_words
+        read_words = self.find(event, **options).read_words
 
         def read(block_info: dict[None, Any]) -> Array:
             ((start, stop),) = block_info[None]["array-location"]
