@@ -18,12 +18,20 @@ STEPS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64])
 REPETITIONS = 40  # §6.5.1
 
 
+def assign_each(distances: Distances, choices: list[Array]) -> list[tuple[Array, float]]:
+    """For each choice, every point's nearest medoid, and the loss. A medoid covers itself."""
+    used = np.unique(np.concatenate(choices))
+    columns, outcomes = distances.columns(used), []
+    for medoids in choices:
+        own = columns[:, used.searchsorted(medoids)]
+        labels = own.argmin(axis=1)
+        labels[medoids] = np.arange(len(medoids))
+        outcomes.append((labels, float(own.min(axis=1).sum())))
+    return outcomes
+
+
 def assign(distances: Distances, medoids: Array) -> tuple[Array, float]:
-    """Each point's nearest medoid, and the loss. A medoid covers itself, even in a tie."""
-    columns = distances.columns(medoids)
-    labels = columns.argmin(axis=1)
-    labels[medoids] = np.arange(len(medoids))
-    return labels, float(columns.min(axis=1).sum())
+    return assign_each(distances, [medoids])[0]
 
 
 def _recentre(distances: Distances, labels: Array, k: int) -> Array:

@@ -25,7 +25,7 @@ def is_array(value: Any) -> bool:
     return hasattr(value, "shape") and hasattr(value, "dtype")
 
 
-def _on_host(block: Any) -> Array:
+def on_host(block: Any) -> Array:
     block = block.compute() if hasattr(block, "compute") else block
     block = block.get() if hasattr(block, "__cuda_array_interface__") else block
     if np.ma.isMaskedArray(block):
@@ -52,7 +52,7 @@ class Flags(Store):
         # A block is no smaller than a chunk, so that no chunk is computed more than twice.
         chunk = int(np.max(getattr(values, "chunks", None) or 0))
         for words in spans(0, len(self._bits), ceil_div(max(BLOCK_POSITIONS, chunk), 64)):
-            block = _on_host(values[words.start * 64 : words.stop * 64])
+            block = on_host(values[words.start * 64 : words.stop * 64])
             is_one, is_known = block == 1, (block == 0) | (block == 1)
             if block.dtype.kind not in "biuf" or not np.isnan(block[~is_known]).all():
                 raise GpuburstError("An indicator may hold only 0 and 1, and NaN for a gap.")

@@ -14,6 +14,8 @@ from gpuburst.kernels.compiler import Device
 SHORTEST_BLOCK = 1 << 15  # a longer block would lose digits to a trend, and a shorter one time
 BAND = 512  # diagonals of the matrix in one task
 EDGE_BYTES = 1 << 26
+BYTES_PER_LAG = 400  # what a task's transforms take, for each position of the longest window
+WAVE_BYTES = 1 << 31
 
 
 def exact_distances(engine: Engine, signals: list[Signal], lengths: Array, dtype: Any) -> Array:
@@ -74,7 +76,7 @@ def _variogram(engine: Engine, signal: Signal, longest: int) -> Array:
         return device.get(sum(parts))
 
     runs = list(nearby(starts, SPAN, ceil_div(len(starts), len(engine.devices))))
-    waves = spans(0, len(runs), max(len(engine.devices), EDGE_BYTES // (8 * longest)))
+    waves = spans(0, len(runs), max(1, WAVE_BYTES // (BYTES_PER_LAG * longest)))
     parts = (engine.map(task, runs[wave.start : wave.stop], "Covariances") for wave in waves)
     total = sum(np.sum(part, axis=0) for part in parts)
     return np.append(0, np.asarray(total)[1:])

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from gpuburst.analyses.windows.exact import BAND, mirror
 from gpuburst.analyses.windows.signals import SPAN, Signal, Statistic, count_starts, nearby
@@ -66,7 +68,8 @@ def _launch(
     first, stop = int(starts[0]), int(starts[-1] + lengths[-1])
     options: tuple[int, ...] = ()
     if statistic in ("hapax", "ttr"):
-        kernel, values = kernels.trace_types, kernels.look_back(signal.read(first, stop))
+        tokens = pd.factorize(signal.read(first, stop), use_na_sentinel=False)[0]
+        kernel, values = kernels.trace_types, kernels.look_back(tokens)
         options = (int(statistic == "hapax"),)
     elif signal.read_words:
         kernel = kernels.trace_frequency
@@ -122,8 +125,6 @@ def sampled_distances(
 
 def gram_distances(engine: Engine, blocks: Iterable[Array], n_starts: int, size: int) -> Array:
     """D from the centred blocks of a W-T matrix of starts × lengths."""
-    from threadpoolctl import threadpool_limits
-
     matrix = np.zeros((size, size))
 
     def task(device: Device, item: tuple[Array, range]) -> None:

@@ -1,0 +1,233 @@
+"""`gb.windows`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from gpuburst.analyses.result import warn
+from gpuburst.analyses.windows.measures import AVERAGES, DEFAULT_POSITIONS, Measure, choose_measures
+from gpuburst.analyses.windows.plan import Plan, candidate_lengths, check_memory
+from gpuburst.analyses.windows.result import Windows, profiles_of
+from gpuburst.analyses.windows.sampled import trace_matrix
+from gpuburst.analyses.windows.signals import Statistic, count_starts
+from gpuburst.analyses.windows.subjects import Part, divide, open_inputs
+from gpuburst.core.arrays import Array
+from gpuburst.core.errors import GpuburstError, check_choice, check_whole
+from gpuburst.core.wording import Remarks, counted, listed, note
+from gpuburst.engine.scheduler import Engine
+from gpuburst.output.plots.windows import Traces
+from gpuburst.readers.options import Reading
+from gpuburst.stats.medoids import SOLVERS, assign_each, choice_without_structure
+from gpuburst.stats.profiles import average_linkage, cut_tree
+
+PLOTTED_WINDOWS = 50  # the trace plot spans so many of the longest window
+PLOTTED_POINTS = 3000
+CONSTANT = "Left out, as the statistic is the same at every length"
+
+
+def windows(
+    source: Any,
+    *,
+    event: str | Sequence[str] | None = None,
+    max_window: int | None = None,
+    k: int = 5,
+    statistic: Statistic | None = None,
+    min_window: int = 1,
+    grid: int | None = None,
+    positions: int | None = None,
+    solver: str = "dp",
+    by: str | None = None,
+    clusters: int | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    workers: int | None = None,
+    quiet: bool = False,
+    **reading: Any,
+) -> Windows:
+    """Choose the k window lengths that together show most of a sequence's structure.
+
+    The distance between two lengths is the mean, over starts, of the squared difference of the
+    statistic. The loss is the sum, over all lengths, of the distance to the nearest chosen one
+    (Lijffijt 2013, chapter 6).
+
+    Args:
+        source: One or more of what `gb.open` takes, arrays, or texts as lists of tokens.
+        event: One or more, such as "G+C", "CpG" or a word. Matches may overlap.
+        statistic: "frequency", "mean", "hapax", "ttr", or a function from a window to a number.
+        grid: Choose among so many log-spaced lengths, instead of all.
+        positions: Sample so many starts. By default "frequency" and "mean" use all, and the
+            other statistics 10,000.
+        solver: "dp", "pam++" or "clara++".
+        by: "sequence" or a metadata column, for a choice for each.
+        clusters: How many clusters to cut the inputs into. By default, at the widest step.
+
+    >>> windows(np.arange(500.0), max_window=30, k=2).table["window"].tolist()
+    [8, 23]
+    """
+    if max_window is None:
+        raise GpuburstError("Give --max-window, the longest length to choose from, such as 10000.")
+    candidates = candidate_lengths(min_window, max_window, grid)
+    k, longest = check_whole("-k", k, 1), int(candidates[-1])
+    if k > len(candidates):
+        raise GpuburstError(
+            f"-k is {k:,}, but there are only {counted(len(candidates), 'length')} to choose from. "
+            f"Lower -k, or raise {'--max-window' if grid is None else '--grid'}."
+        )
+    check_choice("--solver", solver, SOLVERS)
+    seed = check_whole("seed", seed, 0, 2**64 - 1)
+    positions = None if positions is None else check_whole("--positions", positions, 1)
+    clusters = None if clusters is None else check_whole("--clusters", clusters, 1)
+    engine, remarks = Engine(device, workers, quiet), Remarks()
+    stores = open_inputs(source, event is not None or statistic == "frequency", quiet, reading)
+    measures = choose_measures(stores, event, statistic)
+    statistic = measures[0].statistic
+    positions = positions or (None if statistic in AVERAGES else DEFAULT_POSITIONS)
+    subjects, notes = divide(stores, by, reading)
+    subjects = _fitting(subjects, longest, remarks)
+    if clusters and clusters > len(subjects):
+        raise GpuburstError(f"--clusters is {clusters}, but the inputs are only {len(subjects)}.")
+
+    choices = []
+    for measure in measures:
+        signal_of = lru_cache(1)(measure.signal)  # the sequences of a store share one search
+        for name, parts in subjects.items():
+            signals = [replace(signal_of(store), stretches=own) for store, own in parts]
+            plan = Plan(engine, signals, statistic, positions, seed)
+            plan.check(len(candidates), longest, k)
+            rows, by_k = _choose(plan, _as_array(candidates), k, solver)
+            if by_k["loss"][0] == 0 and len(candidates) > 1:
+                remarks[CONSTANT].append(f"{measure.name} in {name}")
+                continue
+            keys = {"input": name, "event": measure.name}
+            choices.append((pd.DataFrame(keys | rows), pd.DataFrame(keys | by_k), measure))
+    if not choices:
+        raise GpuburstError(f"There is nothing to choose. {' '.join(remarks.lines())}")
+    places = {name: place for place, name in enumerate(subjects)}
+    choices.sort(key=lambda choice: places[choice[0]["input"].iloc[0]])
+    table, losses = (pd.concat([each[i] for each in choices], ignore_index=True) for i in (0, 1))
+
+    starts = "all starts" if positions is None else f"up to {counted(positions, 'start')}"
+    summary = [
+        *(line for store in stores for line in store.summary),
+        *notes,
+        *remarks.lines(),
+        f"Chose {k:,} of {counted(len(candidates), 'length')} from {candidates[0]:,} to "
+        f"{longest:,} for the {measures[0].statistic_name}, by {solver} over {starts}, "
+        f"on {engine.name}.",
+        *_findings(table, losses),
+        *_cluster(table, clusters),
+    ]
+    if len(few := table.loc[table["share_used"] < 0.5, "input"].unique()):
+        summary.append(
+            warn(
+                f"A window of {longest:,} fits at under half of the positions of {listed(few)}. "
+                "A shorter --max-window would use more of the data."
+            )
+        )
+    settings = {
+        "inputs": [store.name for store in stores],
+        "event": event,
+        "statistic": statistic,
+        "min_window": int(candidates[0]),
+        "max_window": longest,
+        "k": k,
+        "grid": grid,
+        "positions": positions,
+        "solver": solver,
+        "by": by,
+        "seed": seed,
+        "device": engine.name,
+    }
+    sources = [path for store in stores for path in store.sources]
+    sources += Reading(metadata=reading.get("metadata")).metadata_paths
+    first, _, measure = choices[0]
+    shown = subjects[first["input"].iloc[0]], measure, first["window"].to_numpy(), longest
+    return Windows(table, settings, summary, sources, losses, partial(_traces, *shown))
+
+
+def _as_array(lengths: range | Array) -> Array:
+    return np.arange(lengths.start, lengths.stop) if isinstance(lengths, range) else lengths
+
+
+def _longest_stretch(part: Part) -> int:
+    return int(np.diff(part.stretches).max(initial=0))
+
+
+def _fitting(
+    subjects: dict[str, list[Part]], longest: int, remarks: Remarks
+) -> dict[str, list[Part]]:
+    reach = {name: max(map(_longest_stretch, parts)) for name, parts in subjects.items()}
+    if (most := max(reach.values(), default=0)) < longest:
+        raise GpuburstError(
+            f"No window of {longest:,} fits in {listed(subjects, 3)}: the longest stretch without "
+            f"a gap or a boundary is {most:,}. Give a shorter --max-window."
+        )
+    remarks[f"Left out, as no window of {longest:,} fits"] += [
+        name for name in subjects if reach[name] < longest
+    ]
+    return {name: parts for name, parts in subjects.items() if reach[name] >= longest}
+
+
+def _choose(
+    plan: Plan, lengths: Array, k: int, solver: str
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The columns of the table, and those of the losses."""
+    distances = plan.distances(lengths)
+    with threadpool_limits(len(plan.engine.devices)):
+        choices = SOLVERS[solver](distances, k, plan.seed)
+        labels, losses = zip(*assign_each(distances, choices), strict=True)
+    covered = [lengths[labels[-1] == label] for label in range(k)]
+    positions = sum(signal.size for signal in plan.signals)
+    rows = {
+        "window": lengths[choices[-1]],
+        "covers_from": [each[0] for each in covered],
+        "covers_to": [each[-1] for each in covered],
+        "loss": losses[-1],
+        "baseline_window": choice_without_structure(lengths, k),
+        "share_used": count_starts(plan.signals, lengths[-1]) / positions,
+        "covers": list(map(len, covered)),
+        **{f"loss_k{count}": loss for count, loss in enumerate(losses[:-1], 1)},
+    }
+    chosen = [tuple(lengths[each].tolist()) for each in choices]
+    return rows, {"k": range(1, k + 1), "loss": losses, "windows": chosen}
+
+
+def _findings(table: pd.DataFrame, losses: pd.DataFrame) -> list[str]:
+    k = losses["k"].max()
+    baseline = ", ".join(map(str, table["baseline_window"][:k]))
+    lines = [f"A frequency or a mean with no structure would give {baseline}."]
+    if len(table) == k:
+        by_k = ", ".join(f"{loss:.5g}" for loss in losses["loss"])
+        share = table["share_used"].iloc[0]
+        lines.append(f"Loss for k = 1 to {k}: {by_k}. {share:.1%} of positions are valid starts.")
+    return lines
+
+
+def _cluster(table: pd.DataFrame, clusters: int | None) -> list[str]:
+    """Give the table a column of clusters, if it has inputs to compare."""
+    if table["input"].nunique() < 2 or len(profiles := profiles_of(table)) < 2:
+        return []
+    check_memory(8 * len(profiles) ** 2, "Clustering the inputs", "Group them with --by COLUMN.")
+    numbers = pd.Series(cut_tree(average_linkage(profiles.to_numpy()), clusters), profiles.index)
+    table.insert(9, "cluster", table["input"].map(numbers).astype("Int64"))
+    members = [f"[{listed(own.index)}]" for _, own in numbers.groupby(numbers)]
+    return note("Clusters of scale profiles", members)
+
+
+def _traces(parts: list[Part], measure: Measure, lengths: Array, longest: int) -> Traces:
+    """The statistic at the chosen lengths, from the beginning of the longest stretch."""
+    store, stretches = max(parts, key=_longest_stretch)
+    start, end = stretches[np.diff(stretches).argmax()]
+    span = min(end - start, PLOTTED_WINDOWS * longest)
+    signal = replace(measure.signal(store), stretches=np.array([[start, start + span]]))
+    ranks = np.unique(np.linspace(0, span - lengths[-1], PLOTTED_POINTS).astype(np.int64))
+    values = trace_matrix(Engine("cpu", quiet=True), [signal], measure.statistic, lengths, ranks)
+    sequence = store.offsets.searchsorted(start, "right") - 1
+    label = measure.statistic_name + (f" of {measure.event}" if measure.event else "")
+    starts = start - store.offsets[sequence] + ranks
+    return Traces(store.names[sequence].as_py(), label, starts, lengths, values)

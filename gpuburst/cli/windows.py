@@ -1,0 +1,56 @@
+"""`windows`."""
+
+from typing import Any
+
+import gpuburst as gb
+from gpuburst.cli import options as opt
+from gpuburst.cli.app import Inputs, verb
+
+WINDOWS = opt.group(
+    "Choosing",
+    ("--event E", list[str], "G+C, CpG or a word, whose frequency is the statistic. Repeatable."),
+    ("--statistic NAME", str, "frequency, hapax, ttr, or the mean of a numeric series."),
+    ("--max-window M", int, "The longest length to choose from."),
+    ("--min-window M", int, "The shortest (default 1)."),
+    ("--k -k K", int, "How many lengths to choose (default 5)."),
+    ("--grid N", int, "Choose among N log-spaced lengths, instead of all."),
+    ("--positions N", int, "Sample N starts. By default all, or 10,000 for hapax and ttr."),
+    ("--solver NAME", str, "dp (default), pam++ or clara++."),
+    ("--by sequence|COLUMN", str, "A choice for each sequence, or each value in the metadata."),
+    ("--clusters N", int, "Cut the inputs into N clusters. By default, at the widest step."),
+)
+OUTPUTS = opt.group(
+    "Writing",
+    ("--distances FILE", str, "The distances between the inputs' scale profiles, as a table."),
+    ("--plot-kind NAME", str, "trace (default for one choice), lengths (for several), loss, tree."),
+)
+
+
+@verb(WINDOWS, opt.WRITING, OUTPUTS, opt.DEVICES, opt.SEED, opt.READING, opt.TEMPORARY)
+def windows(inputs: Inputs, **options: Any) -> None:
+    """Choose the most informative window lengths.
+
+    gpuburst windows chr20.fa.gz --event G+C --max-window 10000 -k 5
+    """
+    from gpuburst.analyses.result import check_destination
+    from gpuburst.analyses.windows.result import PLOT_KINDS, Windows
+    from gpuburst.cli.display import deliver
+    from gpuburst.core.errors import check_choice
+
+    distances, plot_kind = options.pop("distances", None), options.pop("plot_kind", None)
+    if distances is not None:
+        check_destination(distances, Windows.writers)
+    if plot_kind is not None:
+        check_choice("--plot-kind", plot_kind, PLOT_KINDS)
+        if "plot" not in options:
+            raise gb.GpuburstError("--plot-kind says what --plot FILE draws. Give both.")
+
+    def choose(**options: Any) -> Windows:
+        result = gb.windows(**options)
+        result.plot_kind = plot_kind
+        if distances is not None:
+            result.save_distances(distances)
+            result.summary.append(f"Wrote {distances}.")
+        return result
+
+    deliver(Windows, choose, {"source": inputs, **options})
