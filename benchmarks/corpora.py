@@ -157,3 +157,6 @@ def burstiness(device: str) -> Iterator[Row]:
         work = f"`burstiness`, {len(beta):,} words in {len(sample.lengths):,} texts"
         scale = len(beta) / len(some) / usable_cpus()  # as if a process ran on each core
         yield Row(work, seconds, "`weibull_min.fit`, scaled", slow * scale, 100)
+
+
+BENCHMARKS = (permutations, bootstrap, closed_forms, gap_tests, burstiness)

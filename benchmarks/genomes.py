@@ -170,3 +170,7 @@ def scan_genome(device: str) -> Iterator[str]:
     assert count == bases.count(b"G") + bases.count(b"C")
     path.unlink()
     shutil.rmtree(store)
+
+
+BENCHMARKS = (scans, scan_command, scan_contigs)
+LONG = (scan_gigabase, scan_genome)

@@ -14,6 +14,10 @@ _HOMES = {
     "show": "analyses.show",
     "burstiness": "analyses.burstiness",
     "scan": "analyses.scan",
+    "windows": "analyses.windows.verb",
+    "calibrate": "analyses.calibrate.verb",
+    "wt_matrix": "api.traces",
+    "wt_distances": "api.traces",
     "window_counts": "api.primitives",
     "resample": "api.primitives",
     "demo": "api.demo",
@@ -26,10 +30,12 @@ if TYPE_CHECKING:
     from gpuburst.analyses.compare.verb import compare
     from gpuburst.analyses.scan import scan
     from gpuburst.analyses.show import show
+    from gpuburst.analyses.windows.verb import windows
     from gpuburst.api.demo import demo
     from gpuburst.api.doctor import doctor
     from gpuburst.api.primitives import resample, window_counts
     from gpuburst.api.stores import ingest, open
+    from gpuburst.api.traces import wt_distances, wt_matrix
 
 __all__ = [
     "GpuburstError",
@@ -44,6 +50,9 @@ __all__ = [
     "scan",
     "show",
     "window_counts",
+    "windows",
+    "wt_distances",
+    "wt_matrix",
 ]
 
 

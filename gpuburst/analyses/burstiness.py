@@ -43,6 +43,8 @@ def burstiness(
     seed: int = 0,
     device: str = "auto",
     workers: int | None = None,
+    scheduler: Any = None,
+    checkpoint: Any = None,
     quiet: bool = False,
     **loading: Any,
 ) -> Burstiness:
@@ -66,7 +68,7 @@ def burstiness(
     )
     if check_probability("--alpha", alpha) < SMALLEST_ALPHA:
         raise GpuburstError(f"--alpha must be at least {SMALLEST_ALPHA:g} for the thresholds.")
-    engine = Engine(device, workers, quiet)
+    engine = Engine(device, workers, quiet, scheduler, checkpoint)
     texts, _ = load_texts(source, quiet=quiet, **loading)
     if threshold_length is not None:
         threshold_length = check_whole("--threshold-length", threshold_length, 1, 10**8)

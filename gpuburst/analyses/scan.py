@@ -108,6 +108,8 @@ def scan(
     track_step: int | None = None,
     device: str = "auto",
     workers: int | None = None,
+    scheduler: Any = None,
+    checkpoint: Any = None,
     quiet: bool = False,
     **reading: Any,
 ) -> Scan:
@@ -143,7 +145,7 @@ def scan(
         _check_track(track, track_value, track_step)
     elif track_value != "frequency" or track_step is not None:
         raise GpuburstError("--track-value and --track-step describe a track. Give --track FILE.")
-    engine = Engine(device, workers, quiet)
+    engine = Engine(device, workers, quiet, scheduler, checkpoint)
     stores = open_stores(source, quiet=quiet, **reading)
     plan = Plan(engine, testing, both_strands)
     plan.build(stores, _events(event, stores), lengths)

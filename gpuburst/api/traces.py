@@ -81,7 +81,9 @@ def wt_distances(
     lengths = _lengths(windows)
     signal = _signal(values, statistic, lengths)
     if positions is not None or statistic not in AVERAGES:
-        positions = check_whole("positions", DEFAULT_POSITIONS if positions is None else positions, 1)
+        positions = check_whole(
+            "positions", DEFAULT_POSITIONS if positions is None else positions, 1
+        )
     plan = Plan(engine, [signal], statistic, positions, check_whole("seed", seed, 0, 2**64 - 1))
     return _square(values, lambda: plan.pairs(lengths), len(lengths))
 

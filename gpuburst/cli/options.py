@@ -52,12 +52,15 @@ DEVICES = group(
     "Computing",
     ("--device NAME", str, "auto (default), cpu, gpu or gpu:0,1."),
     ("--workers N", int, "CPU threads. By default, all that this job may use."),
+    ("--scheduler ADDRESS", str, "A Dask scheduler's address, or its scheduler file."),
+    ("--checkpoint DIR", str, "Keep finished work here, so that the same command can resume."),
 )
 SEED = group("Computing", ("--seed N", int, "The same seed gives the same result (default 0)."))
 QUIET = group("Writing", ("--quiet -q", bool, "Show no progress and no summary."))
 WRITING = QUIET + group(
     "Writing",
-    ("--output -o FILE", str, "The table, as .tsv, .csv or .parquet; regions also as .bed."),
+    ("--output -o FILE", str, "The table, as .tsv, .csv, .parquet or .xlsx; regions as .bed too."),
     ("--plot FILE", str, "A plot, as .png, .svg or .pdf."),
+    ("--report FILE", str, "A page with findings, plots and table, as .html."),
     ("--top N", int, "Only the first N rows. A terminal shows 20 by default."),
 )

@@ -27,7 +27,14 @@ CORES_PER_GPU = 200  # a rough worth, used only to size tasks
 class Engine:
     """The workers of one call. A task's outcome must not depend on which of them runs it."""
 
-    def __init__(self, device: str = "auto", workers: int | None = None, quiet: bool = False):
+    def __init__(
+        self,
+        device: str = "auto",
+        workers: int | None = None,
+        quiet: bool = False,
+        scheduler: Any = None,
+        checkpoint: Any = None,
+    ):
         workers = usable_cpus() if workers is None else workers
         workers = check_whole("--workers", workers, 1, MOST_WORKERS)
         gpus = choose_gpus(device)

@@ -97,7 +97,9 @@ def dp(distances: Distances, k: int, seed: int = 0) -> list[Array]:
         chosen = _swap(columns, choices[-1])
         labels = columns[:, chosen].argmin(axis=1)
         around = pool[chosen, None] + np.concatenate([-STEPS, STEPS])
-        new = np.setdiff1d(np.append(around.clip(0, size - 1), _recentre(distances, labels, k)), pool)
+        new = np.setdiff1d(
+            np.append(around.clip(0, size - 1), _recentre(distances, labels, k)), pool
+        )
     return [np.sort(pool[_swap(columns, each)]) for each in (*choices[:-1], chosen)]
 
 

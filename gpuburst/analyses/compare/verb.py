@@ -65,6 +65,8 @@ def compare(
     seed: int = 0,
     device: str = "auto",
     workers: int | None = None,
+    scheduler: Any = None,
+    checkpoint: Any = None,
     quiet: bool = False,
     **loading: Any,
 ) -> Comparison:
@@ -107,7 +109,7 @@ def compare(
         _check_resamples("--resamples", resamples),
         _check_resamples("--max-resamples", max_resamples),
     )
-    engine = Engine(device, workers, quiet)
+    engine = Engine(device, workers, quiet, scheduler, checkpoint)
     if by is None and other is None:
         raise GpuburstError("Give two inputs, or name the column that holds the groups with --by.")
     texts, column = load_texts(source, other, by, quiet=quiet, **loading)

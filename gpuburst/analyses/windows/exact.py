@@ -71,7 +71,9 @@ def _variogram(engine: Engine, signal: Signal, longest: int) -> Array:
         values = device.put(signal.read(first, int(starts[last] + counts[last]) + longest - 1))
         by_size = defaultdict(list)
         for start, count in zip((starts[run] - first).tolist(), counts[run].tolist(), strict=True):
-            by_size[_power_of_two(count + 2 * longest)].append(values[start:][: count + longest - 1])
+            by_size[_power_of_two(count + 2 * longest)].append(
+                values[start:][: count + longest - 1]
+            )
         parts = (_block_variogram(device, *each, longest) for each in by_size.items())
         return device.get(sum(parts))
 

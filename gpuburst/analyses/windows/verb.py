@@ -46,6 +46,8 @@ def windows(
     seed: int = 0,
     device: str = "auto",
     workers: int | None = None,
+    scheduler: Any = None,
+    checkpoint: Any = None,
     quiet: bool = False,
     **reading: Any,
 ) -> Windows:
@@ -82,7 +84,7 @@ def windows(
     seed = check_whole("seed", seed, 0, 2**64 - 1)
     positions = None if positions is None else check_whole("--positions", positions, 1)
     clusters = None if clusters is None else check_whole("--clusters", clusters, 1)
-    engine, remarks = Engine(device, workers, quiet), Remarks()
+    engine, remarks = Engine(device, workers, quiet, scheduler, checkpoint), Remarks()
     stores = open_inputs(source, event is not None or statistic == "frequency", quiet, reading)
     measures = choose_measures(stores, event, statistic)
     statistic = measures[0].statistic

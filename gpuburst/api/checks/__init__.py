@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from gpuburst.api.checks import resampling, scanning, words
+from gpuburst.api.checks import resampling, scanning, windows, words
 from gpuburst.core.arrays import Array
 from gpuburst.kernels.compiler import Device
 
 Check = Callable[[Device], tuple[Array, Array]]
 
-CHECKS: dict[str, Any] = {**scanning.CHECKS, **resampling.CHECKS, **words.CHECKS}
+CHECKS: dict[str, Any] = {**scanning.CHECKS, **resampling.CHECKS, **words.CHECKS, **windows.CHECKS}

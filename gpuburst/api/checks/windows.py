@@ -50,7 +50,11 @@ def check_end_terms(device: Device) -> tuple[Array, Array]:
     sums = np.cumsum(_values(9).reshape(2, 2, 200), axis=2, dtype=np.float64)
 
     def term(start: int, gap: int) -> float:
-        squares = (sums[..., start + gap] - sums[..., start]) ** 2 if start + gap < 200 else 0 * sums[..., 0]
+        squares = (
+            (sums[..., start + gap] - sums[..., start]) ** 2
+            if start + gap < 200
+            else 0 * sums[..., 0]
+        )
         return (squares[:, 1] - squares[:, 0]).sum()
 
     held, gaps = device.put(sums), np.array([1, 7, 100])

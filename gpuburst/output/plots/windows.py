@@ -37,7 +37,9 @@ def statistic_along(traces: Traces, ax: Any) -> Any:
     ax = new_axes(ax, (11, 4.5))
     count = len(traces.lengths)
     styles = zip(_colours(count), np.linspace(0.4, 1.6, count), strict=True)
-    for length, values, (colour, width) in zip(traces.lengths, traces.values.T, styles, strict=True):
+    for length, values, (colour, width) in zip(
+        traces.lengths, traces.values.T, styles, strict=True
+    ):
         ax.plot(traces.starts + length / 2, values, color=colour, lw=width, label=f"{length:,}")
     ax.set_xlabel(f"position in {plain(traces.sequence)}")
     ax.set_ylabel(plain(traces.statistic))
