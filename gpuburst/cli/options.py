@@ -30,9 +30,10 @@ READING = group(
     (
         "--format NAME",
         str,
-        "text, tei, tagged, fasta or 2bit. By default, from the ending or first lines.",
+        "text, tei, tagged, fasta, 2bit or series. By default, from the ending or first lines.",
     ),
     ("--encoding NAME", str, "Needed only beyond UTF-8, UTF-16 and Windows-1252."),
+    ("--column NAME", str, "The column of a table to read, by name or by number from 1."),
     ("--layer NAME", str, "word (default) or tag."),
     ("--text-element NAME", str, "The XML element that holds the text (default body)."),
     ("--keep-case", bool, "Tell The from the."),

@@ -140,7 +140,7 @@ def _parse(path: Path, text: str, layout: _Layout, done: int) -> Array:
         arrow_csv.ReadOptions(column_names=names, use_threads=False),
         # With one column, an empty line is how a spreadsheet saves a missing value.
         arrow_csv.ParseOptions(
-            layout.delimiter, newlines_in_values=True, ignore_empty_lines=layout.width > 1
+            delimiter=layout.delimiter, newlines_in_values=True, ignore_empty_lines=layout.width > 1
         ),
         arrow_csv.ConvertOptions(column_types={name: pa.string()}, include_columns=[name]),
     )

@@ -17,10 +17,12 @@ from gpuburst.readers.formats import (
     DNA_FORMATS,
     EMPTY,
     READABLE,
+    SERIES,
     format_of,
     split_ending,
 )
 from gpuburst.readers.options import PathLike, Reading
+from gpuburst.readers.series import is_zarr_array
 
 NOT_DATA = re.compile(
     r"\..*|__MACOSX|~\$.*|.*~|(read_?me|licen[cs]e|copying|md5sums?)(\.\w+)?", re.IGNORECASE
@@ -43,7 +45,8 @@ class Files:
 
 
 def is_store(path: Path) -> bool:
-    return (path / "zarr.json").is_file() or (path.suffix == ".zarr" and path.is_dir())
+    is_zarr = (path / "zarr.json").is_file() or (path.suffix == ".zarr" and path.is_dir())
+    return is_zarr and not is_zarr_array(path)
 
 
 def expand(source: PathLike) -> list[Path]:
@@ -61,7 +64,7 @@ def expand(source: PathLike) -> list[Path]:
 def _walk(path: Path, remarks: Remarks, seen: set[Path]) -> Iterator[Path]:
     if NOT_DATA.fullmatch(path.name):
         remarks["Left out as hidden, or as notes on the data"].append(path.name)
-    elif path.is_file():
+    elif path.is_file() or is_zarr_array(path):
         yield path
     elif not path.is_dir() or is_store(path):
         remarks["Left out as a store, a broken link or no regular file"].append(path.name)
@@ -90,7 +93,7 @@ def _candidates(sources: Sequence[PathLike], reading: Reading, remarks: Remarks)
     paths: list[Path] = []
     for source in sources:
         for path in expand(source):
-            if path.is_dir() and not is_store(path):
+            if path.is_dir() and not is_store(path) and not is_zarr_array(path):
                 paths += _contents(path, remarks, set())
             elif path == Path(source).expanduser() and path.is_file():
                 paths.append(path)  # named outright, so wanted whatever its name
@@ -123,7 +126,12 @@ def find_files(sources: Sequence[PathLike], reading: Reading, remarks: Remarks) 
         formats = [format_of(path) for path in paths]
     dna = next((name for name in formats if name in DNA_FORMATS), "")
     kinds = [dna if name in DNA_FORMATS and not reading.format else name for name in formats]
-    tally = Counter(name for name in kinds if name in READABLE).most_common()
+    readable = [name for name in kinds if name in READABLE]
+    if reading.column is None and not reading.format:  # tables beside texts or DNA describe them
+        readable = [name for name in readable if name != SERIES] or readable
+    elif SERIES in readable and not reading.format:
+        readable = [SERIES]
+    tally = Counter(readable).most_common()
     if not tally:
         found = [f"{path.name} is {name}" for path, name in zip(paths, formats, strict=True)]
         raise GpuburstError(

@@ -27,7 +27,8 @@ TEXT_FORMATS = {
     "tagged": TextFormat(tagged.read, ("word", "tag"), is_tokenised=True),
 }
 DNA_FORMATS = {"fasta": fasta.read, "2bit": twobit.read}
-READABLE = (*TEXT_FORMATS, *DNA_FORMATS)
+SERIES = "series"
+READABLE = (*TEXT_FORMATS, *DNA_FORMATS, SERIES)
 EMPTY = "empty"
 
 COMPRESSED = {".gz", ".bgz", ".xz", ".bz2", ".zst"}
@@ -35,13 +36,14 @@ _ENDINGS = {
     "fasta": "fa fasta fna fas fsa ffn mfa faa",
     "2bit": "2bit",
     "tei": "xml tei",
+    SERIES: "csv tsv npy npz",
     "FASTQ": "fq fastq",
-    "a table": "csv tsv xlsx xls ods parquet json jsonl",
+    "a table": "xlsx xls ods parquet json jsonl",
     "a formatted document": "pdf doc docx odt rtf epub html htm pages",
     "an archive": "zip tar tgz 7z rar",
     "annotated text": "conllu conll vrt vert",
     "genome data other than sequences": "fai gzi dict bed bedgraph bw gff gff3 gtf vcf gb gbk sam",
-    "not a text": "png jpg jpeg gif svg npy npz db ini py r sh ipynb log bak tmp md5 xsd rng dtd",
+    "not a text": "png jpg jpeg gif svg db ini py r sh ipynb log bak tmp md5 xsd rng dtd",
 }
 BY_ENDING = {f".{ending}": name for name, endings in _ENDINGS.items() for ending in endings.split()}
 FASTA_HEAD = re.compile(rb"\s*>.*[\r\n]+(>.*[\r\n]+)*[ACGTUNRYSWKMBDHV-]+\s*?([\r\n]|\Z)", re.I)
@@ -59,6 +61,8 @@ def split_ending(name: str) -> tuple[str, str]:
 
 def format_of(path: Path) -> str:
     """One of `READABLE`, `EMPTY`, or a few words on what the file is."""
+    if path.is_dir():  # a zarr array
+        return SERIES
     ending = split_ending(path.name)[1]
     if ending in BY_ENDING:
         return BY_ENDING[ending]

@@ -25,6 +25,7 @@ class Reading:
     exclude: str | Sequence[str] | None = None
     format: str | None = None
     encoding: str | None = None
+    column: str | int | None = None  # a name, or a number from 1
     layer: str = "word"
     text_element: str | None = None
     keep_case: bool = False

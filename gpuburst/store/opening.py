@@ -15,16 +15,17 @@ from gpuburst.core.errors import GpuburstError, explaining_os_errors
 from gpuburst.core.progress import progress
 from gpuburst.core.wording import Remarks, listed
 from gpuburst.readers.discovery import Files, expand, find_files, is_store
-from gpuburst.readers.formats import DNA_FORMATS
+from gpuburst.readers.formats import DNA_FORMATS, SERIES
 from gpuburst.readers.options import DNA_OPTIONS, PathLike, Reading
 from gpuburst.store.base import Store, StoreWriter, read_attributes
 from gpuburst.store.corpus import Corpus, write_corpus
 from gpuburst.store.flags import Flags, is_array
 from gpuburst.store.genome import Genome, write_genome
+from gpuburst.store.series import Series, write_series
 
 Source: TypeAlias = Store | PathLike | DeviceArray | Sequence[Store | PathLike | DeviceArray]
 
-KINDS: dict[str, type[Store]] = {"corpus": Corpus, "genome": Genome}
+KINDS: dict[str, type[Store]] = {"corpus": Corpus, "genome": Genome, "series": Series}
 TABLE_OPTIONS = ("metadata", "metadata_columns")
 
 
@@ -48,7 +49,7 @@ def open_store(
 def open_stores(
     source: Source, *, tmp_dir: PathLike | None = None, quiet: bool = False, **options: Any
 ) -> list[Store]:
-    """Each store and each DNA file is an input of its own. Text files together are one corpus."""
+    """Each store, DNA file and series is an input of its own. Text files are one corpus."""
     reading = _reading(options)
     stores: list[Store] = []
     raw: list[PathLike] = []
@@ -65,7 +66,7 @@ def open_stores(
     if raw:
         remarks = Remarks()
         files = find_files(raw, reading, remarks)
-        if files.format in DNA_FORMATS:
+        if files.format in (*DNA_FORMATS, SERIES):
             for path, name, own in zip(files.paths, files.names, files.formats, strict=True):
                 one = Files([path], [name], own, (own,))
                 stores.append(_build_temporary(one, reading, remarks, tmp_dir, quiet))
@@ -154,6 +155,11 @@ def _with_options(store: Store, reading: Reading) -> Store:
 def _build(path: Path, files: Files, reading: Reading, remarks: Remarks, quiet: bool) -> None:
     if files.format in DNA_FORMATS:
         reading.refuse_except(("include", "exclude", "format", *DNA_OPTIONS), "the input is DNA")
+    elif files.format == SERIES:
+        allowed = ("include", "exclude", "format", "encoding", "column")
+        reading.refuse_except(allowed, "the input is a numeric series")
+    elif reading.column is not None:
+        raise GpuburstError("--column does not apply: the input is not a table.")
     elif reading.is_selective:
         raise GpuburstError("--region, --skip and --masked do not apply: the input is not DNA.")
     elif reading.text_element and files.format != "tei":
@@ -161,6 +167,8 @@ def _build(path: Path, files: Files, reading: Reading, remarks: Remarks, quiet: 
     with progress("Reading", sum(file.stat().st_size for file in files.paths), quiet) as report:
         if files.format in DNA_FORMATS:
             write_genome(StoreWriter(path), files, reading, remarks, report)
+        elif files.format == SERIES:
+            write_series(StoreWriter(path), files, reading, remarks, report)
         else:
             write_corpus(StoreWriter(path), files, reading, remarks, report)
 
