@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from gpuburst.analyses.groups import LEFT_OUT, Column
+from gpuburst.analyses.texts.groups import LEFT_OUT, Column
 from gpuburst.core.arrays import Array, as_list, offsets_of
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks, note
@@ -67,7 +67,7 @@ def open_inputs(source: Any, has_events: bool, quiet: bool, reading: dict[str, A
 
     items = [source] if is_array(source) else as_list(source)
     items = [TokenLists(items)] if items and all(map(_is_token_list, items)) else items
-    return open_stores(list(map(opened, items)), quiet=quiet, labelled=True, **reading)
+    return open_stores(list(map(opened, items)), quiet=quiet, **reading)
 
 
 def _labels(stores: list[Store]) -> list[str]:
