@@ -119,10 +119,14 @@ def usable_cpus() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def choose_gpus(device: str) -> list[Device]:
-    """The GPUs that `--device` asks for; none means the CPU."""
+def check_device(device: str) -> None:
     if not re.fullmatch(r"auto|cpu|gpu(:\d+(,\d+)*)?", str(device)):
         raise GpuburstError(f"--device is {device!r}. Choose from auto, cpu, gpu and gpu:0,1.")
+
+
+def choose_gpus(device: str) -> list[Device]:
+    """The GPUs that `--device` asks for; none means the CPU."""
+    check_device(device)
     if device == "cpu":
         return []
     count, reason = find_gpus()

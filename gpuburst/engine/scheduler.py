@@ -1,49 +1,97 @@
-"""Runs tasks on the CPU's threads or on the GPUs, through Dask."""
+"""Cuts work into tasks, and has them run in this process or on a cluster, and kept."""
 
-import functools
+import itertools
 import math
+import sys
 from collections.abc import Callable, Sequence
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from dask import threaded
+import numpy as np
 
-from gpuburst.core.arrays import ceil_div, spans
+from gpuburst.core.arrays import Array, ceil_div, spans
 from gpuburst.core.errors import check_whole
 from gpuburst.core.progress import progress
-from gpuburst.core.wording import counted
-from gpuburst.engine.devices import Cpu, choose_gpus, usable_cpus
+from gpuburst.engine.devices import Cpu, usable_cpus
+from gpuburst.engine.threads import Threads
 from gpuburst.kernels.compiler import Device
+
+if TYPE_CHECKING:
+    from gpuburst.engine.checkpoint import Checkpoint
+    from gpuburst.engine.cluster import Cluster
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+LOCAL = "local"  # the scheduler that keeps a call in this process, even beside an active Client
 MOST_WORKERS = 4096
 SHORTEST_TASK_SECONDS = 0.0003  # less than this does not pay for its scheduling
+SHORTEST_COSTLY_TASK_SECONDS = 0.005  # nor this for a message or a file
 LONGEST_TASK_SECONDS = 0.2  # keeps the progress bar moving and Ctrl-C prompt
+MOST_COSTLY_TASKS = 4096  # in one step. Past that the tasks grow, and not a scheduler's load
+CHECKPOINT_THREADS = 16
 CORES_PER_GPU = 200  # a rough worth, used only to size tasks
 
 
 class Engine:
-    """The workers of one call. A task's outcome must not depend on which of them runs it."""
+    """The workers of one call.
+
+    A task may run in another process, or may have run in an earlier call. So it returns all that
+    it finds, as arrays, numbers, lists and tuples, and changes nothing that it did not make. Its
+    outcome must not depend on which worker runs it. Tasks that share memory go to `here`.
+
+    Args:
+        scheduler: None asks for the active Client, if there is one.
+    """
 
     def __init__(
         self,
         device: str = "auto",
         workers: int | None = None,
         quiet: bool = False,
-        scheduler: Any = None,
+        scheduler: Any = LOCAL,
         checkpoint: Any = None,
     ):
         workers = usable_cpus() if workers is None else workers
         workers = check_whole("--workers", workers, 1, MOST_WORKERS)
-        gpus = choose_gpus(device)
-        self.devices: list[Device] = gpus or [Cpu()] * workers
-        self.budget = min(device.budget for device in self.devices)
-        self.tile = self.devices[0].tile
-        self.name = ", ".join(gpu.name for gpu in gpus) or f"cpu ({counted(workers, 'thread')})"
         self.quiet = quiet
-        self._speed = CORES_PER_GPU if gpus else 1
+        self._checkpoint = _open_checkpoint(checkpoint)
+        self._cluster = _find_cluster(scheduler, device, quiet)
+        self._threads = Threads("cpu" if self._cluster else device, workers)
+        self.name = (self._cluster or self._threads).name
+
+    @property
+    def is_local(self) -> bool:
+        """Whether outcomes stay in this process's memory, so that large ones cost little."""
+        return not (self._cluster or self._checkpoint)
+
+    @property
+    def here(self) -> "Engine":
+        """This process's own threads, with no cluster and no checkpoint."""
+        if self.is_local:
+            return self
+        other = object.__new__(Engine)
+        vars(other).update(vars(self), _cluster=None, _checkpoint=None, name=self._threads.name)
+        return other
+
+    @property
+    def devices(self) -> Sequence[Any]:
+        """What work is cut for. With a checkpoint it never varies, so any run can resume."""
+        if self._checkpoint:
+            return [Cpu()] * CHECKPOINT_THREADS
+        return (self._cluster or self._threads).devices
+
+    @property
+    def budget(self) -> int:
+        return min(device.budget for device in self.devices)
+
+    @property
+    def tile(self) -> int:
+        return max(device.tile for device in self.devices)
+
+    def identify(self, verb: str, **parts: Any) -> None:
+        """Name the content and the settings of the work. A checkpoint of other work is an error."""
+        if self._checkpoint:
+            self._checkpoint.claim(verb, parts)
 
     def split(
         self, work: range, seconds: float, grain: int, most: int = 2**30, blocks: int = 1
@@ -52,37 +100,90 @@ class Engine:
 
         Each piece makes a task for each of the `blocks` that the work is already cut into.
         """
-        seconds /= self._speed
+        if (self._cluster or self._threads).has_gpus and not self._checkpoint:
+            seconds /= CORES_PER_GPU
+        shortest, wanted = SHORTEST_TASK_SECONDS, seconds / LONGEST_TASK_SECONDS
+        if not self.is_local:
+            shortest, wanted = SHORTEST_COSTLY_TASK_SECONDS, min(wanted, MOST_COSTLY_TASKS)
         workers = len(self.devices)
-        rounds = math.ceil(max(seconds / LONGEST_TASK_SECONDS, len(work) / most) / workers)
-        tasks = max(1, min(workers * rounds, int(seconds / SHORTEST_TASK_SECONDS)))
+        rounds = math.ceil(max(wanted, len(work) / most) / workers)
+        tasks = max(1, min(workers * rounds, int(seconds / shortest)))
         grains = min(ceil_div(len(work), ceil_div(tasks, blocks) * grain), most // grain)
         return spans(work.start, work.stop, max(1, grains) * grain)
+
+    def fold(
+        self,
+        task: Callable[[Device, Item], Outcome],
+        items: Sequence[Item],
+        label: str,
+        take: Callable[[int, Outcome], None],
+    ) -> None:
+        """Hand each outcome to `take` with its item's number, one at a time and in any order."""
+        step = self._checkpoint.step(task, items) if self._checkpoint else None
+        finished = itertools.count(1)
+        with progress(label, len(items), self.quiet) as report:
+
+            def take_any(number: int, outcome: Outcome) -> None:
+                take(number, outcome)
+                report(next(finished))
+
+            def take_new(number: int, outcome: Outcome) -> None:
+                if outcome is None and not self.is_local:
+                    raise TypeError(f"{label}: a task that returns nothing needs `engine.here`.")
+                if step:
+                    step.save(number, outcome)
+                take_any(number, outcome)
+
+            if numbers := step.replay(take_any) if step else range(len(items)):
+                (self._cluster or self._threads).run(task, items, numbers, take_new)
 
     def map(
         self, task: Callable[[Device, Item], Outcome], items: Sequence[Item], label: str
     ) -> list[Outcome]:
-        """`task(device, item)` for every item, in order. A device runs one task at a time."""
-        idle: SimpleQueue[Device] = SimpleQueue()
-        for device in self.devices:
-            idle.put(device)
+        """`task(device, item)` for every item, in order."""
+        outcomes: list[Any] = [None] * len(items)
+        self.fold(task, items, label, outcomes.__setitem__)
+        return outcomes
 
-        def run(item: Item) -> Outcome:
-            device = idle.get()
-            try:
-                with device:
-                    return task(device, item)
-            finally:
-                idle.put(device)
+    def fill(
+        self,
+        task: Callable[[Device, Item, Array], None],
+        items: Sequence[Item],
+        label: str,
+        outputs: Sequence[Array],
+    ) -> None:
+        """`task(device, item, output)` writes all of each item's output, in place if it can."""
+        if self.is_local:
+            self.map(
+                lambda device, pair: task(device, *pair), [*zip(items, outputs, strict=True)], label
+            )
+            return
 
-        graph = {("task", i): (functools.partial(run, item),) for i, item in enumerate(items)}
-        with progress(label, len(items), self.quiet) as report:
+        def fill_new(device: Device, order: tuple[Item, tuple[int, ...], Any]) -> Array:
+            item, shape, dtype = order
+            task(device, item, output := np.empty(shape, dtype))
+            return output
 
-            def after_task(key: Any, outcome: Any, graph: Any, state: Any, worker: Any) -> None:
-                report(len(state["finished"]))
+        orders = [(item, out.shape, out.dtype) for item, out in zip(items, outputs, strict=True)]
+        self.fold(fill_new, orders, label, lambda number, found: np.copyto(outputs[number], found))
 
-            options = {
-                "num_workers": len(self.devices),
-                "callbacks": [(None, None, None, after_task, None)],
-            }
-            return list(threaded.get(graph, list(graph), **options))
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A task may hold an engine by the way. Elsewhere that is one thread of the CPU."""
+        return Engine, ("cpu", 1, True)
+
+
+def _find_cluster(scheduler: Any, device: str, quiet: bool) -> "Cluster | None":
+    # `distributed` is slow to import, and no Client can be active before it has been.
+    if scheduler == LOCAL or (scheduler is None and "distributed" not in sys.modules):
+        return None
+    from gpuburst.engine.cluster import find_cluster
+
+    return find_cluster(scheduler, device, quiet)
+
+
+def _open_checkpoint(folder: Any) -> "Checkpoint | None":
+    if folder is None:
+        return None
+    from gpuburst.engine.checkpoint import Checkpoint
+
+    return Checkpoint(folder)

@@ -1,0 +1,49 @@
+"""Runs tasks in this process, on the CPU's threads or on the GPUs."""
+
+import functools
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from queue import SimpleQueue
+from typing import Any, TypeAlias
+
+from dask import threaded
+
+from gpuburst.core.wording import counted
+from gpuburst.engine.devices import Cpu, choose_gpus
+from gpuburst.kernels.compiler import Device
+
+Task: TypeAlias = Callable[[Device, Any], Any]
+Take: TypeAlias = Callable[[int, Any], None]  # gets the number of an item, and its outcome
+
+
+class Threads:
+    """A thread for each GPU, or so many on the CPU. A device runs one task at a time."""
+
+    def __init__(self, device: str, workers: int) -> None:
+        gpus = choose_gpus(device)
+        self.devices: list[Device] = gpus or [Cpu()] * workers
+        self.has_gpus = bool(gpus)
+        self.name = ", ".join(gpu.name for gpu in gpus) or f"cpu ({counted(workers, 'thread')})"
+        self._idle: SimpleQueue[Device] = SimpleQueue()
+        for each in self.devices:
+            self._idle.put(each)
+
+    def call(self, task: Task, item: Any) -> Any:
+        """Run one task in the calling thread, on a device that is idle."""
+        device = self._idle.get()
+        try:
+            with device:
+                return task(device, item)
+        finally:
+            self._idle.put(device)
+
+    def run(self, task: Task, items: Sequence[Any], numbers: Iterable[int], take: Take) -> None:
+        taking = threading.Lock()
+
+        def run_one(number: int) -> None:
+            outcome = self.call(task, items[number])
+            with taking:
+                take(number, outcome)
+
+        graph = {("task", number): (functools.partial(run_one, number),) for number in numbers}
+        threaded.get(graph, list(graph), num_workers=len(self.devices))

@@ -1,0 +1,90 @@
+"""What runs in the workers of a cluster."""
+
+import functools
+import pickle
+import socket
+import threading
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gpuburst
+from gpuburst.core.errors import GpuburstError
+from gpuburst.engine.devices import Cpu
+from gpuburst.engine.parcels import Parcel
+from gpuburst.engine.stores import content_digest
+from gpuburst.engine.threads import Threads
+
+_preparing = threading.Lock()
+
+
+class Capacity(NamedTuple):
+    """As much of a worker's device as it takes to cut work for it."""
+
+    is_gpu: bool
+    budget: int
+    tile: int
+
+
+class Call(NamedTuple):
+    """What all tasks of one call share."""
+
+    name: str
+    device: str
+    version: str
+
+
+@functools.cache
+def _own_devices(device: str) -> Threads:
+    try:
+        return Threads(device, 1)
+    except GpuburstError as error:
+        raise GpuburstError(f"On the worker at {socket.gethostname()}: {error}") from error
+
+
+def _devices_for(call: Call) -> Threads:
+    if call.version != gpuburst.__version__:
+        raise GpuburstError(
+            f"The worker at {socket.gethostname()} has gpuburst {gpuburst.__version__}, and this "
+            f"is {call.version}. Install the same release on both."
+        )
+    with _preparing:
+        return _own_devices(call.device)
+
+
+def survey(call: Call, dask_worker: Any) -> list[Capacity]:
+    """A capacity for each task that this worker can run at once."""
+    own, threads = _devices_for(call), dask_worker.state.nthreads
+    devices = own.devices[:threads] if own.has_gpus else own.devices * threads
+    return [Capacity(own.has_gpus, device.budget, device.tile) for device in devices]
+
+
+@functools.lru_cache(1024)
+def _check_store(path: Path, digest: bytes, call: Call) -> None:
+    """Once in each call, as a store can be replaced between calls."""
+    if content_digest(path) != digest:
+        fault = "sees other content in" if path.exists() else "cannot see"
+        raise GpuburstError(
+            f"The worker at {socket.gethostname()} {fault} the store {path}. Workers read the "
+            "store themselves, so put it in a folder that all of them share. For raw files, name "
+            "such a folder with --tmp-dir."
+        )
+
+
+def _open(call: Call, parcel: Parcel, buffers: tuple[bytes, ...]) -> Any:
+    for path, digest in parcel.stores.items():
+        _check_store(path, digest, call)
+    try:
+        # Copies are aligned and writable, as the arrays were that the kernels are compiled for.
+        return pickle.loads(parcel.pickled, buffers=map(bytearray, buffers))
+    except (ImportError, AttributeError) as error:
+        raise GpuburstError(
+            f"The worker at {socket.gethostname()} cannot load the work: {error}. Install your "
+            "function's module there, or send it with `cloudpickle.register_pickle_by_value`."
+        ) from error
+
+
+def run_task(call: Call, number: int, parcel: Parcel, *buffers: bytes) -> Any:
+    own = _devices_for(call)
+    with _preparing:
+        task, items = parcel.opened = parcel.opened or _open(call, parcel, buffers)
+    return own.call(task, items[number]) if own.has_gpus else task(Cpu(), items[number])
