@@ -12,7 +12,7 @@ from gpuburst.core.arrays import Array, ceil_div, spans
 from gpuburst.core.errors import check_whole
 from gpuburst.core.progress import progress
 from gpuburst.engine.devices import Cpu, usable_cpus
-from gpuburst.engine.threads import Threads
+from gpuburst.engine.threads import Loop, Threads
 from gpuburst.kernels.compiler import Device
 
 if TYPE_CHECKING:
@@ -56,8 +56,20 @@ class Engine:
         self.quiet = quiet
         self._checkpoint = _open_checkpoint(checkpoint)
         self._cluster = _find_cluster(scheduler, device, quiet)
-        self._threads = Threads("cpu" if self._cluster else device, workers)
+        self._threads: Threads | Loop = Threads("cpu" if self._cluster else device, workers)
         self.name = (self._cluster or self._threads).name
+
+    @classmethod
+    def within(cls, device: Device) -> "Engine":
+        """For work inside a task: a plain loop on that task's device, cut only to fit memory."""
+        return cls._on(Loop(device), quiet=True)
+
+    @classmethod
+    def _on(cls, threads: Threads | Loop, quiet: bool) -> "Engine":
+        engine = object.__new__(cls)
+        engine._threads, engine._cluster, engine._checkpoint = threads, None, None
+        engine.name, engine.quiet = threads.name, quiet
+        return engine
 
     @property
     def is_local(self) -> bool:
@@ -67,11 +79,7 @@ class Engine:
     @property
     def here(self) -> "Engine":
         """This process's own threads, with no cluster and no checkpoint."""
-        if self.is_local:
-            return self
-        other = object.__new__(Engine)
-        vars(other).update(vars(self), _cluster=None, _checkpoint=None, name=self._threads.name)
-        return other
+        return self._on(self._threads, self.quiet)
 
     @property
     def devices(self) -> Sequence[Any]:
@@ -100,6 +108,8 @@ class Engine:
 
         Each piece makes a task for each of the `blocks` that the work is already cut into.
         """
+        if isinstance(self._threads, Loop):
+            return spans(work.start, work.stop, max(1, most // grain) * grain)
         if (self._cluster or self._threads).has_gpus and not self._checkpoint:
             seconds /= CORES_PER_GPU
         shortest, wanted = SHORTEST_TASK_SECONDS, seconds / LONGEST_TASK_SECONDS
@@ -169,7 +179,7 @@ class Engine:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A task may hold an engine by the way. Elsewhere that is one thread of the CPU."""
-        return Engine, ("cpu", 1, True)
+        return Engine.within, (Cpu(),)
 
 
 def _find_cluster(scheduler: Any, device: str, quiet: bool) -> "Cluster | None":

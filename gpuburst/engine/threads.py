@@ -47,3 +47,14 @@ class Threads:
 
         graph = {("task", number): (functools.partial(run_one, number),) for number in numbers}
         threaded.get(graph, list(graph), num_workers=len(self.devices))
+
+
+class Loop:
+    """One task after another, on a device that the calling thread holds already."""
+
+    def __init__(self, device: Device) -> None:
+        self.devices, self.name = [device], device.name
+
+    def run(self, task: Task, items: Sequence[Any], numbers: Iterable[int], take: Take) -> None:
+        for number in numbers:
+            take(number, task(self.devices[0], items[number]))
