@@ -27,6 +27,7 @@ _HOMES = {
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gpuburst.analyses.burstiness import burstiness
+    from gpuburst.analyses.calibrate.verb import calibrate
     from gpuburst.analyses.compare.verb import compare
     from gpuburst.analyses.scan import scan
     from gpuburst.analyses.show import show
@@ -41,6 +42,7 @@ __all__ = [
     "GpuburstError",
     "GpuburstWarning",
     "burstiness",
+    "calibrate",
     "compare",
     "demo",
     "doctor",

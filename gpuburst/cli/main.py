@@ -7,7 +7,7 @@ import sys
 import warnings
 
 import gpuburst as gb
-from gpuburst.cli import corpora, scan, stores, trials, windows  # noqa: F401 - each adds its verbs
+from gpuburst.cli import calibrate, corpora, scan, stores, trials, windows  # noqa: F401 - the verbs
 from gpuburst.cli.app import app
 from gpuburst.core.wording import harmless
 

@@ -1,0 +1,1 @@
+"""How each test behaves on a corpus when nothing differs."""

@@ -1,0 +1,49 @@
+"""The verb that calibrates tests."""
+
+from typing import Any
+
+import gpuburst as gb
+from gpuburst.cli import options as opt
+from gpuburst.cli.app import Inputs, verb
+from gpuburst.cli.corpora import READING, TEXTS
+
+STUDY = opt.group(
+    "The study",
+    (
+        "--test NAME",
+        list[str],
+        "Any test of compare, or all. Repeatable. "
+        "By default permutation, bootstrap-normal, welch, wilcoxon, chi2 and llr.",
+    ),
+    ("--null NAME", list[str], "texts (default), gaps, words, lengths, or all. Repeatable."),
+    ("--splits N", int, "How many times the two groups are made anew (default 500)."),
+    ("--resamples N", int, "For each split, in the tests that resample (default 999)."),
+)
+SIZES = opt.group(
+    "Choosing texts",
+    ("--n-texts N", int, "Draw so many texts. By default, about 800,000 tokens of them."),
+    ("--text-length N", int, "Cut the texts to N tokens, and leave out shorter ones."),
+)
+WORDS = opt.group(
+    "Choosing words",
+    ("--word W", list[str], "Only this word. Repeatable."),
+    (
+        "--min-count N",
+        list[int],
+        "Else all that occur this often. Repeatable (default 20 and 100).",
+    ),
+    ("--ngram N", int, "Runs of N words instead of words."),
+)
+PVALUES = opt.group("Writing", ("--pvalues FILE", str, "Every p-value. .parquet is the smallest."))
+
+
+@verb(STUDY, SIZES, TEXTS, WORDS, opt.WRITING, PVALUES, opt.DEVICES, opt.SEED, READING)
+def calibrate(inputs: Inputs, **options: Any) -> None:
+    """Find how each test behaves on a corpus when nothing differs.
+
+    gpuburst calibrate novels.zarr --test permutation --test llr --plot calibration.png
+    """
+    from gpuburst.analyses.calibrate.result import Calibration
+    from gpuburst.cli.display import deliver
+
+    deliver(Calibration, gb.calibrate, {"source": inputs, **options})

@@ -1,0 +1,150 @@
+"""Lays words out anew under a null hypothesis. These loops stay on the CPU.
+
+The texts have one length, so a position tells its text. Each function makes a row for every word
+in every split, word by word.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gpuburst.core.arrays import Array, offsets_of
+from gpuburst.kernels.compiler import cpu_kernel
+from gpuburst.kernels.occurrences import Ragged, gaps_between
+from gpuburst.kernels.random import below, draw
+
+
+def _rows_like(positions: Ragged, splits: int) -> Ragged:
+    starts = offsets_of(np.repeat(positions.sizes, splits))
+    return Ragged(starts, np.empty(starts[-1], np.uint32))
+
+
+@cpu_kernel
+def _shuffle(key: np.uint64, values: Array) -> None:
+    for index in range(1, len(values)):
+        other = below(draw(key, np.uint64(index)), index + 1)
+        values[index], values[other] = values[other], values[index]
+
+
+@cpu_kernel
+def _shuffle_rows(keys: Array, rows: Array) -> None:
+    for row in range(len(keys)):
+        _shuffle(keys[row], rows[row])
+
+
+def deal(keys: Array, n_texts: int) -> Array:
+    """For each key, the new place of each text."""
+    places = np.tile(np.arange(n_texts, dtype=np.uint32), (len(keys), 1))
+    _shuffle_rows(keys, places)
+    return places
+
+
+@cpu_kernel
+def _move(positions: Ragged, places: Array, length: int, rows: Ragged) -> None:
+    for row in range(len(rows.starts) - 1):
+        word, place = row // len(places), places[row % len(places)]
+        own = positions.values[positions.starts[word] : positions.starts[word + 1]]
+        moved = rows.values[rows.starts[row] :]
+        for entry in range(len(own)):
+            text = np.uint32(own[entry] // np.uint32(length))
+            moved[entry] = own[entry] + (np.int64(place[text]) - text) * length
+
+
+def moved_with_texts(positions: Ragged, places: Array, length: int) -> Ragged:
+    rows = _rows_like(positions, len(places))
+    _move(positions, places, length, rows)
+    return rows
+
+
+@cpu_kernel
+def _shuffle_gaps(gaps: Ragged, keys: Array, tokens: int, rows: Ragged) -> None:
+    for row in range(keys.size):
+        word, key = row // keys.shape[1], keys.flat[row]
+        own = rows.values[rows.starts[row] : rows.starts[row + 1]]
+        for entry in range(len(own)):
+            own[entry] = gaps.values[np.uint64(gaps.starts[word] + entry)]
+        _shuffle(key, own)
+        position = np.int64(below(draw(key, np.uint64(0)), tokens))
+        for entry in range(len(own)):
+            position += own[entry]
+            own[entry] = position - tokens if position >= tokens else position
+
+
+def with_shuffled_gaps(positions: Ragged, keys: Array, tokens: int) -> Ragged:
+    """The gaps go round a circle of `tokens` from a uniform start. `keys` is words by splits."""
+    rows = _rows_like(positions, keys.shape[1])
+    _shuffle_gaps(gaps_between(positions, tokens), keys, tokens, rows)
+    return rows
+
+
+@cpu_kernel
+def _scatter(keys: Array, tokens: int, taken: Array, rows: Ragged) -> None:
+    """Floyd's sampling without replacement. `taken` has a bit for each token."""
+    for row in range(len(keys)):
+        own = rows.values[rows.starts[row] : rows.starts[row + 1]]
+        for entry in range(len(own)):
+            last = tokens - len(own) + entry
+            position = np.int64(below(draw(keys[row], np.uint64(entry)), last + 1))
+            if taken[position >> 3] >> (position & 7) & 1:
+                position = last
+            taken[position >> 3] |= 1 << (position & 7)
+            own[entry] = position
+        for position in own:
+            taken[position >> 3] = 0
+
+
+def scattered(positions: Ragged, keys: Array, tokens: int) -> Ragged:
+    """As many occurrences, at uniform and distinct places. `keys` is words by splits."""
+    rows = _rows_like(positions, keys.shape[1])
+    _scatter(keys.ravel(), tokens, np.zeros(tokens // 8 + 1, np.uint8), rows)
+    return rows
+
+
+@cpu_kernel
+def _count(
+    rows: Ragged, length: int, lengths: Array, tally: Array, matrix: tuple[Array, Array, Array]
+) -> None:
+    starts, texts, counts = matrix
+    filled = 0
+    for row in range(len(starts) - 1):
+        for position in rows.values[rows.starts[row] : rows.starts[row + 1]]:
+            text = np.uint32(position // np.uint32(length))
+            is_kept = position - text * length < lengths[text]
+            texts[np.uint64(filled)] = text
+            filled += is_kept & (tally[text] == 0)
+            tally[text] += is_kept
+        for entry in range(starts[row], filled):
+            text = np.uint32(texts[np.uint64(entry)])
+            counts[np.uint64(entry)], tally[text] = tally[text], 0
+        starts[row + 1] = filled
+
+
+def counts_by_text(rows: Ragged, length: int, lengths: Array) -> csr_array:
+    """Rows by texts, when each text of `length` is cut to its own of `lengths`."""
+    starts = np.zeros(len(rows.starts), np.int32)
+    texts, counts = np.empty((2, len(rows.values)), np.int32)
+    _count(rows, length, lengths, np.zeros(len(lengths), np.int32), (starts, texts, counts))
+    shape = len(starts) - 1, len(lengths)
+    return csr_array((counts[: starts[-1]], texts[: starts[-1]], starts), shape)
+
+
+@cpu_kernel
+def _rejoin(rows: Ragged, length: int, lengths: Array, offsets: Array, joined: Ragged) -> None:
+    filled = 0
+    for row in range(len(rows.starts) - 1):
+        for position in rows.values[rows.starts[row] : rows.starts[row + 1]]:
+            text = np.uint32(position // np.uint32(length))
+            joined.values[np.uint64(filled)] = offsets[text] + position - text * length
+            filled += position - text * length < lengths[text]
+        joined.starts[row + 1] = filled
+
+
+def rejoined(rows: Ragged, length: int, lengths: Array, order: Array) -> Ragged:
+    """The positions, ascending, when the texts of `order` are cut to `lengths` and joined."""
+    kept, offsets = np.zeros((2, len(lengths)), np.int64)
+    kept[order], offsets[order] = lengths[order], offsets_of(lengths[order])[:-1]
+    joined = Ragged(np.zeros_like(rows.starts), np.empty_like(rows.values))
+    _rejoin(rows, length, kept, offsets, joined)
+    keys = np.repeat(np.arange(len(joined.sizes)) << 32, joined.sizes)
+    keys |= joined.values[: len(keys)]
+    keys.sort()
+    return Ragged(joined.starts, keys.astype(np.uint32))

@@ -1,0 +1,29 @@
+"""Whether p-values are uniform: Kolmogorov-Smirnov distances, and their critical values."""
+
+import numpy as np
+from scipy.special import smirnovi
+
+from gpuburst.core.arrays import Array
+
+BINS = 1000
+
+
+def distances(p: Array) -> Array:
+    """Over the last axis, in two rows: two-sided, and in the direction of too many small values."""
+    n, ordered = p.shape[-1], np.sort(p)
+    ordered -= np.arange(n) / n
+    above = 1 / n - ordered.min(axis=-1)
+    return np.array([np.maximum(above, ordered.max(axis=-1)), above])
+
+
+def critical_distances(n: int, alpha: float) -> Array:
+    """The `distances` that `n` uniform values reach with a chance of `alpha`, of at most 0.01.
+
+    So far out, the chance of passing both one-sided limits is under a millionth of `alpha`.
+    """
+    return smirnovi(n, [alpha / 2, alpha])
+
+
+def bins_of(p: Array) -> Array:
+    """The bin i holds the p-values above i / BINS, up to and including (i + 1) / BINS."""
+    return (p * (BINS - 1e-9)).astype(np.int16)
