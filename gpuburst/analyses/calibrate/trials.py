@@ -1,7 +1,6 @@
 """Runs the tests on every split of every word, and reduces their p-values where they arise."""
 
 import itertools
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -31,21 +30,6 @@ SECONDS_PER_RESAMPLE = {
     "iat-separate": 8e-10,
 }
 OWN_SECONDS_PER_VALUE = 1e-8
-
-
-class InTask(Engine):
-    """Lets a test run within a task, on that task's device."""
-
-    def __init__(self, device: Device) -> None:
-        self.devices, self.budget, self.tile = [device], device.budget, device.tile
-
-    def split(
-        self, work: range, seconds: float, grain: int, most: int = 2**30, blocks: int = 1
-    ) -> list[range]:
-        return spans(work.start, work.stop, most)
-
-    def map(self, task: Callable[[Device, Any], Any], items: Sequence[Any], label: str) -> Any:
-        return [task(self.devices[0], item) for item in items]
 
 
 class Tally(NamedTuple):
@@ -115,7 +99,7 @@ class Trials:
 
     def _run_job(self, device: Device, job: Job) -> Any:
         """A tally. A word that is too common for one job gives the p-values of some splits."""
-        engine, n_words = InTask(device), len(job.block)
+        engine, n_words = Engine.within(device), len(job.block)
         p = np.empty((len(self.tests), n_words, len(job.splits)))
         for splits in spans(job.splits.start, job.splits.stop, job.step):
             sample = job.null.sample(engine, job.words, splits)

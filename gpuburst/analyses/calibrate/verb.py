@@ -10,7 +10,7 @@ import pandas as pd
 from gpuburst.analyses.calibrate.cutting import choose_sizes, cut
 from gpuburst.analyses.calibrate.result import Calibration, make_tables, pvalue_table
 from gpuburst.analyses.calibrate.splits import NULLS, Null, Words
-from gpuburst.analyses.calibrate.trials import LEVELS, InTask, Trials
+from gpuburst.analyses.calibrate.trials import LEVELS, Trials
 from gpuburst.analyses.compare.verb import _tests as choose_tests
 from gpuburst.analyses.result import check_destination, strings
 from gpuburst.analyses.texts.collection import Texts
@@ -22,7 +22,6 @@ from gpuburst.analyses.word_tests.gaps import fit_weibull
 from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError, check_choice, check_whole
 from gpuburst.core.wording import counted, listed, note
-from gpuburst.engine.devices import Cpu
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.occurrences import Ragged, gaps_between
 from gpuburst.readers.options import PathLike
@@ -102,7 +101,8 @@ def calibrate(
     has_order = texts.load_tokens is not None
     n_texts, length = choose_sizes(texts.lengths, n_texts, text_length)
     texts = cut(texts, n_texts, length, seed)
-    nulls = [Null(name, n_texts, length, seed) for name in dict.fromkeys(names)]
+    names = list(dict.fromkeys(names))
+    nulls = [Null(name, n_texts, length, seed) for name in names]
 
     floors = [1] if as_list(word) else sorted(set(floors))
     chosen = texts.choose_words(as_list(word), floors[0])
@@ -116,10 +116,13 @@ def calibrate(
             f"{n_pvalues:,}. Raise --min-count, or choose fewer tests, nulls or splits."
         )
     words = Words(positions, word_keys(texts.vocabulary.take(chosen), seed))
+    study = {"null": names, "n_texts": n_texts, "text_length": length, "min_count": floors}
+    study |= {"splits": trials.splits, "resamples": trials.resamples, "seed": seed}
+    engine.identify("calibrate", input=positions, test=tests, pvalues=trials.keeps_p, **study)
     found = trials.run(engine, nulls, words, list(reaching.values()))
     tallies = {each.name: runs for each, runs in zip(nulls, found, strict=True)}
 
-    described = _describe(texts, chosen, positions, has_order)
+    described = _describe(engine.here, texts, chosen, positions, has_order)
     table, by_word, histograms = make_tables(tallies, list(tests), described, reaching)
     summary = [
         *texts.summary,
@@ -131,14 +134,8 @@ def calibrate(
         "input": texts.name,
         **{name: loading.get(name) for name in ("where", "segment", "ngram")},
         "test": list(tests),
-        "null": list(tallies),
-        "splits": trials.splits,
-        "resamples": trials.resamples,
-        "n_texts": n_texts,
-        "text_length": length,
-        "min_count": floors,
         "word": word,
-        "seed": seed,
+        **study,
         "device": engine.name,
     }
     raw = None
@@ -155,9 +152,11 @@ def _expand(wanted: Any, everything: list[str]) -> list[Any]:
     return [x for each in as_list(wanted) for x in (everything if each == "all" else [each])]
 
 
-def _describe(texts: Texts, words: Array, positions: Ragged, has_order: bool) -> pd.DataFrame:
+def _describe(
+    engine: Engine, texts: Texts, words: Array, positions: Ragged, has_order: bool
+) -> pd.DataFrame:
     """Each word's frequency, dispersion and burstiness in the cut texts."""
-    engine, everyone = InTask(Cpu()), np.ones(len(texts.lengths), bool)
+    everyone = np.ones(len(texts.lengths), bool)
     found = Sample(texts.counts, words, texts.lengths, everyone, engine, texts, everyone).moments
     gaps = gaps_between(positions, int(texts.lengths.sum()))
     columns = {
