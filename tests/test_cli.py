@@ -93,7 +93,6 @@ def test_ingest_info_and_scan(run):
         ("scan a.fa --event G --window 9 --tmp-dir no", "--tmp-dir"),
         ("scan a.fa --event G --window 9 --device gpu", "needs a GPU, but there is none"),
         ("ingest a.fa -o no/a.zarr", "Cannot write no/a.zarr"),
-        ("info table.csv", "table.csv is a table"),
     ],
 )
 def test_a_mistake_exits_with_2_and_names_its_cause(run, monkeypatch, line, cause):

@@ -1,11 +1,13 @@
 """What every verb returns."""
 
+import functools
+import shutil
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, ClassVar
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -13,21 +15,21 @@ import pyarrow as pa
 
 from gpuburst.core.arrays import Array
 from gpuburst.core.atomic import built_aside
-from gpuburst.core.errors import GpuburstError, GpuburstWarning
+from gpuburst.core.errors import GpuburstWarning, check_whole
+from gpuburst.core.paths import PathLike, refuse_overwriting
+from gpuburst.core.paths import check_destination as check_destination
+from gpuburst.core.wording import harmless, listed
+from gpuburst.output.plots.files import PLOT_ENDINGS as PLOT_ENDINGS
+from gpuburst.output.plots.files import without_glyph_warnings, write_plot
+from gpuburst.output.plots.fonts import cover_scripts, warn_of_missing
 from gpuburst.output.tables import TABLE_WRITERS
-from gpuburst.readers.options import PathLike
 
-PLOT_ENDINGS = (".png", ".svg", ".pdf")
+if TYPE_CHECKING:
+    from gpuburst.output.report.page import Contents
+
+REPORT_ENDINGS = (".html", ".htm")
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
-
-
-def check_destination(path: PathLike, endings: Collection[str]) -> Path:
-    path = Path(path).expanduser()
-    if path.suffix.lower() not in endings:
-        raise GpuburstError(f"Cannot tell the format of {path}. End it in {', '.join(endings)}.")
-    if not path.parent.is_dir():
-        raise GpuburstError(f"Cannot write {path}: there is no folder {path.parent}.")
-    return path
+GLANCE_ROWS = 10
 
 
 def strings(values: Any, chosen: Array) -> Any:
@@ -42,8 +44,21 @@ def warn(message: str) -> str:
     return f"Warning: {message}"
 
 
+def _in_any_script(plot: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(plot)
+    def plot_with_fonts(*args: Any, **options: Any) -> Any:
+        with without_glyph_warnings():
+            ax = plot(*args, **options)
+        warn_of_missing(cover_scripts(ax.figure))
+        return ax
+
+    return plot_with_fonts
+
+
 @dataclass(repr=False, eq=False)
 class Result(ABC):
+    """A subclass's name titles its report, and the first line of its docstring heads the table."""
+
     table: pd.DataFrame
     settings: dict[str, Any]
     summary: list[str]  # the findings, and what was left out, in sentences
@@ -52,30 +67,75 @@ class Result(ABC):
     writers: ClassVar[dict[str, Callable[[pd.DataFrame, BinaryIO], None]]] = TABLE_WRITERS
     glance: ClassVar[tuple[str, ...]] = ()  # the columns that fit a terminal; all, if empty
 
+    def __init_subclass__(cls) -> None:
+        if "plot" in vars(cls):
+            cls.plot = _in_any_script(cls.plot)  # type: ignore[method-assign]
+
     @abstractmethod
     def plot(self, ax: Any = None) -> Any:
         """Draw on matplotlib axes, or on new ones, and return them."""
 
-    def save(self, path: PathLike) -> None:
-        """Write the table or the plot, by the file's ending. It appears whole or not at all."""
-        path = self.check_output(path, [*self.writers, *PLOT_ENDINGS])
+    def gallery(self) -> dict[str, Callable[[], Any]]:
+        """The plots of the report, by caption. Each draws a new figure, and returns its axes."""
+        return {"": self.plot}
+
+    def save(self, path: PathLike, *, top: int | None = None, force: bool = False) -> None:
+        """Write the table, the plot or the report, by the file's ending.
+
+        The file appears whole or not at all. `top` keeps the table's first rows, and `force`
+        replaces a write-protected file.
+        """
+        top = None if top is None else check_whole("--top", top, 0)
+        path = self.check_output(path, [*self.writers, *PLOT_ENDINGS, *REPORT_ENDINGS], force)
+        ending = path.suffix.lower()
         with built_aside(path) as draft, draft.open("wb") as file:
-            if path.suffix.lower() in self.writers:
-                self.writers[path.suffix.lower()](self.table, file)
+            if ending in PLOT_ENDINGS:
+                write_plot(self.plot, file, ending)
+            elif ending in REPORT_ENDINGS:
+                from gpuburst.output.report.page import write_page
+
+                write_page(self._contents(), self.gallery(), file, top)
             else:
-                import matplotlib.pyplot as plt
+                self.writers[ending](self.table.iloc[:top], file)
 
-                figure = self.plot().figure
-                figure.savefig(file, format=path.suffix.lower()[1:], dpi=200)
-                plt.close(figure)
+    def save_table(self, table: pd.DataFrame, path: PathLike, force: bool = False) -> None:
+        """Write a further table of this result, with the care of `save`."""
+        path = self.check_output(path, TABLE_WRITERS, force)
+        with built_aside(path) as draft, draft.open("wb") as file:
+            TABLE_WRITERS[path.suffix.lower()](table, file)
 
-    def check_output(self, path: PathLike, endings: Collection[str]) -> Path:
-        path = check_destination(path, endings)
-        if path.exists() and any(each.exists() and path.samefile(each) for each in self.sources):
-            raise GpuburstError(
-                f"{path} is an input, and will not be overwritten. Use another name."
-            )
+    def check_output(self, path: PathLike, endings: Collection[str], force: bool = False) -> Path:
+        path = check_destination(path, endings, force)
+        refuse_overwriting(path, self.sources)
         return path
 
+    def first_rows(self, count: int) -> pd.DataFrame:
+        return self.table.iloc[:count][list(self.glance or self.table)]
+
+    def as_text(self, rows: int) -> tuple[list[str], str]:
+        """The first rows within the terminal's width, and a sentence on what that leaves out."""
+        from gpuburst.output.glance import as_lines
+
+        first = self.first_rows(rows)
+        lines, columns = as_lines(first, shutil.get_terminal_size().columns)
+        part = f" and {columns} of {self.table.shape[1]} columns" * (columns < self.table.shape[1])
+        return lines, f"Shown: {len(first):,} of {len(self.table):,} rows{part}."
+
+    def _contents(self) -> "Contents":
+        from gpuburst.output.report.page import Contents
+
+        named = self.settings.get("input") or listed([path.name for path in self.sources], 3)
+        title = type(self).__name__ + f": {named}" * bool(named)
+        rows_are = (type(self).__doc__ or "").partition("\n")[0]
+        return Contents(title, rows_are, self.summary, self.settings, self.table)
+
     def __repr__(self) -> str:
-        return "\n".join([*self.summary, "", repr(self.table[list(self.glance or self.table)])])
+        lines, shown = self.as_text(GLANCE_ROWS)
+        return "\n".join(
+            [*map(harmless, self.summary), "", *lines, f"{shown} .table has them all."]
+        )
+
+    def _repr_html_(self) -> str:
+        from gpuburst.output.report.page import notebook_html
+
+        return notebook_html(self._contents(), self.first_rows(GLANCE_ROWS))

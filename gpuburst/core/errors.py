@@ -1,8 +1,11 @@
 """The package's error and warning, and the checks that options share."""
 
+import errno
 import numbers
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class GpuburstError(Exception):
@@ -37,4 +40,5 @@ def explaining_os_errors(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise GpuburstError(f"Cannot {action}: {error.strerror or error}.") from error
+        remedy = " Free some space, or choose another disk." * (error.errno in NO_ROOM)
+        raise GpuburstError(f"Cannot {action}: {error.strerror or error}.{remedy}") from error

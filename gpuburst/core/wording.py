@@ -3,6 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection
 from itertools import islice
+from numbers import Integral
+
+# Not printable to Python, but part of ordinary writing: joiners, and wide or unbreakable spaces.
+ORDINARY = "\n\u200c\u200d\u00a0\u202f\u3000"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -21,7 +25,18 @@ def note(heading: str, names: Collection[object]) -> list[str]:
 
 def harmless(text: str) -> str:
     """Users' text must not steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or c in ORDINARY else repr(c)[1:-1] for c in text)
+
+
+def rounded(number: float) -> str:
+    """A number for reading.
+
+    >>> [rounded(x) for x in (12345, 12345.678, 0.012345, 1.2345e-7)]
+    ['12,345', '12,345.7', '0.0123', '1.23e-07']
+    """
+    if isinstance(number, Integral):
+        return f"{number:,}"
+    return f"{number:,.1f}" if 100 <= abs(number) < 1e15 else f"{number:#.3g}"
 
 
 class Remarks(defaultdict[str, list[str]]):

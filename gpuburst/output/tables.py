@@ -8,7 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-FORMULA_START = r"^([=+\-@\t\r])"
+from gpuburst.output.cells import as_arrow, as_text, by_blocks, is_number, joined, utf8
+from gpuburst.output.xlsx import write_xlsx
+
+FORMULA_START = r"^[=+\-@\t\r]"
 
 
 def write_rows(table: pa.Table, file: BinaryIO, delimiter: str, quoting: str) -> None:
@@ -16,22 +19,39 @@ def write_rows(table: pa.Table, file: BinaryIO, delimiter: str, quoting: str) ->
     csv.write_csv(table, file, options)
 
 
+def _delimited_cells(column: pa.Array, delimiter: str) -> pa.Array:
+    """An apostrophe disarms a would-be formula, and only a cell that needs quotes gets them."""
+    cells = as_text(column).fill_null("")
+    if is_number(column):
+        return cells
+    if pc.any(is_formula := pc.match_substring_regex(cells, FORMULA_START)).as_py():
+        cells = pc.if_else(is_formula, joined("'", cells), cells)
+    if pc.any(is_special := pc.match_substring_regex(cells, f'["\r\n;{delimiter}]')).as_py():
+        cells = pc.if_else(
+            is_special, joined('"', pc.replace_substring(cells, '"', '""'), '"'), cells
+        )
+    return cells
+
+
 def write_delimited(frame: pd.DataFrame, file: BinaryIO, delimiter: str) -> None:
-    """Cells are quoted only if one of them needs it. An apostrophe disarms a would-be formula."""
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    quoting = "none"
-    for index, field in enumerate(table.schema):
-        if pa.types.is_string(field.type) or pa.types.is_large_string(field.type):
-            cells = pc.replace_substring_regex(table[index], FORMULA_START, r"'\1")
-            table = table.set_column(index, field, cells)
-            if pc.any(pc.match_substring_regex(cells, f'["\r\n{delimiter}]')).as_py():
-                quoting = "needed"
-    file.write(f"{delimiter.join(table.column_names)}\n".encode())
-    write_rows(table, file, delimiter, quoting)
+    def lines(block: pa.RecordBatch) -> pa.Buffer:
+        *others, last = (_delimited_cells(column, delimiter) for column in block.columns)
+        return utf8(joined(*others, joined(last, "\n"), between=delimiter))
+
+    table = as_arrow(frame)
+    file.write(lines(pa.record_batch({name: [name] for name in table.column_names})))
+    file.writelines(by_blocks(table, lines))
+
+
+def write_parquet(frame: pd.DataFrame, file: BinaryIO) -> None:
+    # A dictionary of floats, which are mostly distinct, takes time and saves no space.
+    repetitive = [name for name, dtype in frame.dtypes.items() if dtype.kind != "f"]
+    frame.to_parquet(file, index=False, use_dictionary=repetitive)
 
 
 TABLE_WRITERS: dict[str, Callable[[pd.DataFrame, BinaryIO], None]] = {
     ".tsv": lambda frame, file: write_delimited(frame, file, "\t"),
     ".csv": lambda frame, file: write_delimited(frame, file, ","),
-    ".parquet": lambda frame, file: frame.to_parquet(file, index=False),
+    ".parquet": write_parquet,
+    ".xlsx": write_xlsx,
 }

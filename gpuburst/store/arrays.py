@@ -1,9 +1,12 @@
 """One-dimensional zarr arrays whose every chunk is present and carries a checksum.
 
 Reading and writing go straight to the chunk files. That is several times as fast as through zarr,
-and a missing chunk is an error here, where zarr would give zeros.
+and a missing chunk is an error here, where zarr would give zeros. A store's attributes hold the
+digest of each array's description, which lists its chunks' checksums. So a sound chunk that comes
+from another place, or from another version of the store, is an error too.
 """
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -33,13 +36,21 @@ def explaining_damage(store: Path, part: str) -> Iterator[None]:
         state = "missing" if isinstance(error, FileNotFoundError) else f"altered ({error})"
         raise GpuburstError(
             f"The store {store} is damaged: {part} is {state}. "
-            "Copy it again, or rebuild it with `gpuburst ingest --force`."
+            "If it was replaced while in use, start again. "
+            "Else copy it again, or rebuild it with `gpuburst ingest --force`."
         ) from error
 
 
-def write_node(path: Path, node_type: str, **description: Any) -> None:
+def digest(description: Any) -> str:
+    """The same for equal JSON, however it is laid out."""
+    canonical = json.dumps(json.loads(json.dumps(description)), sort_keys=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()[:32]
+
+
+def write_node(path: Path, node_type: str, **description: Any) -> str:
     content = {"zarr_format": 3, "node_type": node_type, **description}
     (path / "zarr.json").write_text(json.dumps(content, indent=2))
+    return digest(content)
 
 
 class ArrayWriter:
@@ -48,6 +59,7 @@ class ArrayWriter:
     def __init__(self, path: Path, dtype: Any, compress: bool) -> None:
         self.path, self.dtype, self.compress = path, np.dtype(dtype).newbyteorder("<"), compress
         self.length = 0
+        self._checksums: list[int] = []
         self._chunk = np.empty(CHUNK_BYTES // self.dtype.itemsize, self.dtype)
         (path / "c").mkdir(parents=True)
 
@@ -60,14 +72,15 @@ class ArrayWriter:
             if self.length % len(self._chunk) == 0:
                 self._write(index)
 
-    def close(self) -> None:
+    def close(self) -> str:
+        """Write the rest, and return the digest of the array's description."""
         index, filled = divmod(self.length, len(self._chunk))
         self._chunk = self._chunk[: max(1, self.length)]
         if filled:
             self._chunk[filled:] = 0
             self._write(index)
         zstd = {"name": "zstd", "configuration": {"level": 1, "checksum": False}}
-        write_node(
+        return write_node(
             *(self.path, "array"),
             shape=[self.length],
             data_type=self.dtype.name,
@@ -79,25 +92,29 @@ class ArrayWriter:
                 *[zstd] * self.compress,
                 {"name": "crc32c"},
             ],
+            attributes={"checksums": self._checksums},
         )
 
     def _write(self, index: int) -> None:
         zstd = pa.Codec("zstd", 1)
         data = zstd.compress(self._chunk, asbytes=True) if self.compress else self._chunk.tobytes()
+        self._checksums.append(google_crc32c.value(data))
         with (self.path / "c" / str(index)).open("wb") as file:
-            file.writelines([data, google_crc32c.value(data).to_bytes(4, "little")])
+            file.writelines([data, self._checksums[-1].to_bytes(4, "little")])
 
 
 class StoredArray:
-    def __init__(self, store: Path, name: str, length: int) -> None:
-        self.store, self.name, self.length = store, name, length
+    def __init__(self, store: Path, name: str, expected_digest: str) -> None:
+        self.store, self.name = store, name
         with explaining_damage(store, f"{name}/zarr.json"):
             description = json.loads((store / name / "zarr.json").read_bytes())
+            if digest(description) != expected_digest:
+                raise ValueError("its digest is wrong")
+            (self.length,) = description["shape"]
+            self._checksums = description["attributes"]["checksums"]
             self.dtype = np.dtype(description["data_type"]).newbyteorder("<")
             (self.chunk,) = description["chunk_grid"]["configuration"]["chunk_shape"]
             self._is_compressed = any(codec["name"] == "zstd" for codec in description["codecs"])
-            if description["shape"] != [length] or self.chunk < 1:
-                raise ValueError("its shape is wrong")
 
     def _read_chunk(self, index: int) -> Array:
         part = f"{self.name}/c/{index}"
@@ -105,6 +122,8 @@ class StoredArray:
             data = (self.store / part).read_bytes()
             if google_crc32c.value(data) != CRC_RESIDUE:
                 raise ValueError("its checksum is wrong")
+            if int.from_bytes(data[-4:], "little") != self._checksums[index]:
+                raise ValueError("it belongs elsewhere")
             content = memoryview(data)[:-4]
             if self._is_compressed:
                 content = pa.decompress(content, self.chunk * self.dtype.itemsize, "zstd")

@@ -18,6 +18,7 @@ from gpuburst.store.arrays import (
     ArrayWriter,
     StoredArray,
     arrays_to_strings,
+    digest,
     explaining_damage,
     strings_to_arrays,
     write_node,
@@ -25,7 +26,6 @@ from gpuburst.store.arrays import (
 
 FORMAT_VERSION = 1
 CHUNK_POSITIONS = CHUNK_BYTES * 8
-REQUIRED = ("kind", "sequences", "length", "arrays", "reading", "notes")
 
 
 class StoreWriter:
@@ -55,11 +55,16 @@ class StoreWriter:
     def seal(self, **attributes: Any) -> None:
         """Make all that was written so far readable."""
         for name, array in self._arrays.items():
-            array.close()
-            self.attributes["arrays"][name] = array.length
+            self.attributes["arrays"][name] = array.close()
         self._arrays = {}
         self.attributes |= attributes
+        self.attributes["digest"] = _own_digest(self.attributes)
         write_node(self.path, "group", attributes={"gpuburst": self.attributes})
+
+
+def _own_digest(attributes: dict[str, Any]) -> str:
+    """It covers the arrays' digests, and so stands for all that the store holds."""
+    return digest(attributes | {"digest": None})
 
 
 def read_attributes(path: Path) -> dict[str, Any]:
@@ -73,7 +78,9 @@ def read_attributes(path: Path) -> dict[str, Any]:
                 f"{path} has store format version {attributes['format_version']}, and this release "
                 f"reads version {FORMAT_VERSION}. Upgrade gpuburst."
             )
-        return {name: attributes[name] for name in (*REQUIRED, *attributes)}
+        if attributes.get("digest") != _own_digest(attributes):
+            raise ValueError("its digest is wrong")
+        return attributes
 
 
 @dataclass(frozen=True)
