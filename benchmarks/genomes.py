@@ -1,6 +1,5 @@
-"""`scan` beside its baselines."""
+"""`scan` and the reading of FASTA, beside their baselines."""
 
-import gzip
 import os
 import shutil
 import subprocess
@@ -13,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pysam
 
 import gpuburst as gb
 from benchmarks import baselines, inputs
@@ -117,11 +117,26 @@ def _beside_bedtools(path: Path, device: str, target: int) -> Row:
 
 
 def scan_command(device: str) -> Iterator[Row]:
-    source, plain = inputs.chromosome_file(), inputs.SCRATCH / "chromosome.fa"
-    with (gzip.open if source.suffix == ".gz" else open)(source, "rb") as file:
-        plain.write_bytes(file.read())  # bedtools cannot read gzip
     if shutil.which("bedtools"):
-        yield _beside_bedtools(plain, device, 3)
+        yield _beside_bedtools(inputs.plain_chromosome(), device, 3)  # bedtools cannot read gzip
+
+
+def _read_with_pysam(path: Path) -> int:
+    with pysam.FastxFile(str(path), persist=False) as records:
+        return sum(len(record.sequence) for record in records)
+
+
+def ingest_fasta(device: str) -> Iterator[Row]:
+    files = {
+        "one chromosome": inputs.plain_chromosome(),
+        "200,000 contigs": inputs.cut_into_contigs(inputs.generated_fasta(60_000_000), 5),
+    }
+    for shape, path in files.items():
+        seconds, genome = best_time(partial(gb.ingest, path, path.with_suffix(".zarr"), force=True))
+        their_seconds, length = best_time(partial(_read_with_pysam, path))
+        assert genome.length == length
+        work = f"`ingest`, plain FASTA, {length / 1e6:.0f} Mb in {shape}"
+        yield Row(work, seconds, "`pysam.FastxFile`, reading only", their_seconds, 1)
 
 
 def scan_contigs(device: str) -> Iterator[Row]:
@@ -172,5 +187,5 @@ def scan_genome(device: str) -> Iterator[str]:
     shutil.rmtree(store)
 
 
-BENCHMARKS = (scans, scan_command, scan_contigs)
+BENCHMARKS = (scans, ingest_fasta, scan_command, scan_contigs)
 LONG = (scan_gigabase, scan_genome)

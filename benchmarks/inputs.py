@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from xopen import xopen
 
 import gpuburst as gb
 from gpuburst.core.arrays import ceil_div, spans
@@ -93,3 +94,10 @@ def chromosome_file() -> Path:
 @functools.cache
 def chromosome() -> Path:
     return gb.ingest(chromosome_file(), SCRATCH / "chromosome.zarr").path
+
+
+@functools.cache
+def plain_chromosome() -> Path:
+    with xopen(chromosome_file(), "rb") as file:
+        (plain := SCRATCH / "plain.fa").write_bytes(file.read())
+    return plain
