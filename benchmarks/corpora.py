@@ -1,6 +1,7 @@
 """`compare` and `burstiness` beside their baselines, on few long, many middling and short texts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -15,7 +16,8 @@ from benchmarks.timing import Row, best_time
 from gpuburst.analyses.compare.sampling import make_sample
 from gpuburst.analyses.texts.collection import Texts
 from gpuburst.analyses.texts.groups import two_groups
-from gpuburst.analyses.word_tests.base import Sample
+from gpuburst.analyses.word_tests import TESTS
+from gpuburst.analyses.word_tests.base import Plan, Sample
 from gpuburst.analyses.word_tests.gaps import fit_weibull, shuffled_gaps
 from gpuburst.core.arrays import Array, spans
 from gpuburst.engine.devices import usable_cpus
@@ -65,50 +67,56 @@ def check_monte_carlo(
     assert may_be_larger or np.quantile(error, 0.998) < 3.5
 
 
-def _products(device: str, test: str, targets: list[tuple[dict[str, int], float]]) -> Iterator[Row]:
-    weights = getattr(word_baselines, f"{test}_weights")
-    for shape in SHAPES:
-        for options, target in targets:
-            work, seconds, p = compare(shape, device, test=test, **options)
-            sample = sample_of(shape, options.get("min_count", 5))
-            matrix = (sample.counts[sample.words] / sample.lengths).astype(np.float32).tocsr()
-            is_dense = np.prod(matrix.shape) <= MOST_DENSE_VALUES
-            resamples, matrix = (9_999, matrix.toarray()) if is_dense else (256, matrix)
-            slow, expected = best_time(
-                partial(word_baselines.product_p, matrix, sample.in_a, resamples, weights), 1
-            )
-            check_monte_carlo(p, expected, resamples, "guard on" in work)
-            name = "float32 product" if is_dense else "sparse float32 product, scaled"
-            yield Row(
-                work,
-                seconds,
-                f"{name}, 9,999",
-                slow * 9_999 / resamples,
-                target if shape == "long" else None,
-            )
+def table_seconds(sample: Sample, p: Array) -> float:
+    """What a baseline needs after its p-values, to give the same table."""
+    args = sample.counts[sample.words], sample.lengths, sample.in_a, p
+    return best_time(partial(word_baselines.table, *args), 0.2)[0]
+
+
+def _product(device: str, shape: str, test: str, target: float, **options: int) -> Row:
+    work, seconds, p = compare(shape, device, test=test, **options)
+    sample = sample_of(shape, options.get("min_count", 5))
+    matrix = (sample.counts[sample.words] / sample.lengths).astype(np.float32).tocsr()
+    is_dense = np.prod(matrix.shape) <= MOST_DENSE_VALUES
+    resamples, matrix = (9_999, matrix.toarray()) if is_dense else (256, matrix)
+    args = matrix, sample.in_a, resamples, getattr(word_baselines, f"{test}_weights")
+    slow, expected = best_time(partial(word_baselines.product_p, *args), 1)
+    check_monte_carlo(p, expected, resamples, "guard on" in work)
+    name = "float32 product, 9,999" if is_dense else "sparse float32 product, scaled to 9,999"
+    return Row(work, seconds, name, slow * 9_999 / resamples + table_seconds(sample, p), target)
 
 
 def permutations(device: str) -> Iterator[Row]:
-    yield from _products(
-        device, "permutation", [({"resamples": 9_999, "min_count": 1}, 10), ({}, 1)]
-    )
+    for shape in SHAPES:
+        yield _product(device, shape, "permutation", 10, resamples=9_999, min_count=1)
+        yield _product(device, shape, "permutation", 1)
 
 
 def bootstrap(device: str) -> Iterator[Row]:
-    yield from _products(device, "bootstrap", [({"resamples": 9_999, "min_count": 1}, 10)])
+    for shape in SHAPES:
+        yield _product(device, shape, "bootstrap", 10, resamples=9_999, min_count=1)
+
+
+def _closed_form(device: str, shape: str, test: str) -> Iterator[Row]:
+    """The whole call, and then the p-values alone, where both sides start from memory."""
+    work, seconds, p = compare(shape, device, test=test)
+    sample = replace(sample_of(shape), engine=Engine(device, quiet=True))
+    some = slice(0, None, 1 + len(p) * len(sample.lengths) // MOST_DENSE_VALUES)
+    dense = sample.counts[sample.words[some]].toarray() / sample.lengths
+    slow, expected = best_time(partial(word_baselines.scipy_p, test, dense, sample.in_a), 1)
+    np.testing.assert_allclose(p[some], expected, rtol=1e-6, atol=1e-300)
+    slow *= len(p) / len(dense)
+    name = "SciPy on dense blocks" + ", scaled" * (len(dense) < len(p))
+    yield Row(work, seconds, name, slow + table_seconds(sample, p), 5)
+    plan = Plan(0, 0.05, "bh", None, None)
+    seconds, _ = best_time(lambda: TESTS[test].run(replace(sample), plan), 0.3)
+    yield Row("the same, p-values alone", seconds, name, slow, 5)
 
 
 def closed_forms(device: str) -> Iterator[Row]:
     for test in ("welch", "wilcoxon"):
         for shape in SHAPES:
-            work, seconds, p = compare(shape, device, test=test)
-            sample = sample_of(shape)
-            some = slice(0, None, 1 + len(p) * len(sample.lengths) // MOST_DENSE_VALUES)
-            dense = sample.counts[sample.words[some]].toarray() / sample.lengths
-            slow, expected = best_time(partial(word_baselines.scipy_p, test, dense, sample.in_a), 1)
-            np.testing.assert_allclose(p[some], expected, rtol=1e-6, atol=1e-300)
-            name = "SciPy on dense blocks" + ", scaled" * (len(dense) < len(p))
-            yield Row(work, seconds, name, slow * len(p) / len(dense), 5)
+            yield from _closed_form(device, shape, test)
 
 
 def _gap_test(device: str, shape: str, test: str, resamples: int = 999) -> Row:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from scipy.sparse import issparse
 
@@ -62,6 +63,38 @@ def scipy_p(test: str, frequencies: Array, in_a: Array) -> Array:
 
     blocks = spans(0, len(frequencies), max(1, VALUES_IN_CACHE // len(in_a)))
     return np.concatenate(on_all_cores(run, blocks))
+
+
+def table(counts: Any, lengths: Array, in_a: Array, p: Array) -> pd.DataFrame:
+    """The rest of `compare`'s table, from the tested words' sparse counts and their p-values."""
+    sides = np.column_stack([in_a, ~in_a]).astype(float)
+    tokens, shares = lengths @ sides, lengths / lengths.sum()
+    totals = counts @ np.hstack([sides, sides / lengths[:, None] / sides.sum(axis=0)])
+    pairs = {"count": totals[:, :2], "per_million": totals[:, :2] / tokens * 1e6}
+    pairs |= {"mean": totals[:, 2:] * 1e6, "texts": counts.sign() @ sides}
+    columns = {
+        f"{name}_{x}": pair[:, i] for name, pair in pairs.items() for i, x in enumerate("ab")
+    }
+    own = counts.data / np.repeat(totals[:, :2].sum(axis=1), np.diff(counts.indptr))
+    dp = np.add.reduceat(np.maximum(own - shares[counts.indices], 0), counts.indptr[:-1])
+    rates, adjusted = np.maximum(totals[:, :2], 0.5) / tokens, stats.false_discovery_control(p)
+    intervals = np.full((len(p), 2), np.nan)
+    if (is_significant := adjusted <= 0.05).any():
+        intervals[is_significant] = _intervals(counts[is_significant], lengths, in_a)
+    columns |= {"log_ratio": np.log2(rates[:, 0] / rates[:, 1]), "dp_norm": dp / (1 - shares.min())}
+    columns |= {"low": intervals[:, 0], "high": intervals[:, 1], "p": p, "p_adjusted": adjusted}
+    return pd.DataFrame(columns).sort_values("p")
+
+
+def _intervals(counts: Any, lengths: Array, in_a: Array) -> Array:
+    def rates(side: Array) -> Array:
+        n, random = side.sum(), np.random.default_rng()
+        drawn = [np.bincount(random.integers(0, n, n), None, n) for _ in range(999)]
+        weights = np.array(drawn, np.float32).T
+        sums = counts[:, side].astype(np.float32).toarray() @ weights
+        return np.maximum(sums, 0.5) / (lengths[side].astype(np.float32) @ weights)
+
+    return np.log2(np.sort(np.divide(*on_all_cores(rates, [in_a, ~in_a])))[:, [24, 974]])
 
 
 def _reached(a: Array, b: Array, count_a: int, count: int, tokens: Array) -> int:

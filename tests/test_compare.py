@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 
 import naive
@@ -196,3 +197,15 @@ def test_eltec_agrees_with_a_naive_reading_and_a_matrix_product(data, eltec):
     surplus = np.round(table["p"] * 1000 - 1) - hits
     assert surplus.min() == 0
     assert (surplus > 0).mean() < 0.005
+
+
+def test_a_word_that_goes_on_with_few_texts_dealt_nears_its_exact_p():
+    # The word is in 11 of the 20 texts of A and in none of B's 20, which is hypergeometric.
+    counts = np.zeros((40, 2), int)
+    counts[9:20, 0] = 1
+    counts[:, 1] = 50 - counts[:, 0]
+    options = {"by": [0] * 20 + [1] * 20, "vocabulary": ["rare", "rest"], "word": "rare"}
+    exact = 2 * math.comb(20, 11) / math.comb(40, 11)
+    rows = [gb.compare(counts, seed=seed, **options).table.iloc[0] for seed in range(60)]
+    assert np.median([row["resamples"] for row in rows]) > 9_999
+    assert np.mean([row["p"] for row in rows]) == pytest.approx(exact, rel=0.25)

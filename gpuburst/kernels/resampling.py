@@ -3,6 +3,8 @@
 A word is a sparse row, so a resample costs one addition for each text that holds the word.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gpuburst.core.arrays import Array, DeviceArray
@@ -191,12 +193,14 @@ def count_standardised(
     return device.get(hits)
 
 
-def resampled_sums(device: Device, rows: Rows, weights: Weights, resamples: range) -> DeviceArray:
+def resampled_sums(
+    device: Device, rows: Rows, weights: Weights, resamples: range, dtype: Any = np.float64
+) -> DeviceArray:
     """Rows by resamples."""
     arrays, n_rows = [device.put(array) for array in rows[:3]], len(rows.starts) - 1
-    result, done = device.empty((n_rows, len(resamples)), np.float64), 0
+    result, done = device.empty((n_rows, len(resamples)), dtype), 0
     for size, tiles in weights.batches(device, resamples):
-        sums = device.empty((n_rows, len(tiles), device.tile), np.float64)
+        sums = device.empty((n_rows, len(tiles), device.tile), dtype)
         device.launch(sum_rows, *arrays, tiles, sums, warps=n_rows, layers=len(tiles))
         result[:, done : done + size] = sums.reshape(n_rows, -1)[:, :size]
         done += size

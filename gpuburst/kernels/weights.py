@@ -6,6 +6,7 @@ Resamples come in tiles: `weights[tile, text, slot]` belongs to resample `tile *
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,43 +15,59 @@ from gpuburst.core.arrays import Array, DeviceArray, ceil_div, spans
 from gpuburst.kernels.compiler import Device, Kernel, Number
 from gpuburst.kernels.grid import TILE, VECTOR, layer, layers, thread, threads
 from gpuburst.kernels.random import below, draw, resample_key
-from gpuburst.kernels.vectors import numbered, spread, store
+from gpuburst.kernels.vectors import as_int32, as_int64, numbered, spread, store, take
 
 
 @Kernel
-def deal_texts(seed: Number, first: int, size_a: int, in_a: DeviceArray) -> None:
-    """Selection sampling: a text joins A with probability (places left) / (texts left)."""
-    n_texts = in_a.shape[1]
+def deal_texts(seed: Number, first: int, size_a: int, n_texts: int, in_a: DeviceArray) -> None:
+    """Selection sampling: a text joins A with probability (places left) / (texts left).
+
+    It stops after the texts that `in_a` has room for.
+    """
+    n_dealt = in_a.shape[1]
     for tile in range(layer(), len(in_a), layers()):
         for slot in range(thread(), TILE, threads() * VECTOR):
             key = resample_key(seed, numbered(first + tile * TILE + slot))
             places = spread(np.uint64(size_a))
-            for text in range(0, n_texts, 2):
+            for text in range(0, n_dealt, 2):
                 bits = draw(key, np.uint64(text >> 1))  # 32 bits for each of two texts
                 joins = below(bits, n_texts - text) < places
                 places -= joins
                 store(in_a, tile, text, slot, joins)
-                if text + 1 < n_texts:
+                if text + 1 < n_dealt:
                     joins = below(bits << np.uint64(32), n_texts - text - 1) < places
                     places -= joins
                     store(in_a, tile, text + 1, slot, joins)
 
 
 @Kernel
-def draw_texts(
-    seed: Number, first: int, order: DeviceArray, groups: DeviceArray, weights: DeviceArray
+def draw_texts(seed: Number, first: int, groups: DeviceArray, tallies: DeviceArray) -> None:
+    """Each group draws from its pool, a row (start, size, draws) of `groups`, into its own byte.
+
+    A resample's tallies lie together, so that its scattered additions stay in the cache.
+    """
+    for resample in range(thread(), len(tallies), threads()):
+        for group in range(2):
+            key = draw(resample_key(seed, np.uint64(first + resample)), np.uint64(group))
+            start, size = np.uint64(groups[group, 0]), groups[group, 1]
+            for index in range(groups[group, 2]):
+                place = start + below(draw(key, np.uint64(index)), size)
+                tallies[resample, place] += np.uint16(1 << 8 * group)
+
+
+@Kernel
+def weigh_tallies(
+    tallies: DeviceArray, places: DeviceArray, weight_a: int, weight_b: int, weights: DeviceArray
 ) -> None:
-    """For each row (start, size, draws, weight) of `groups`, draw from that part of `order`."""
+    n_texts = len(places)
     for tile in range(layer(), len(weights), layers()):
-        for slot in range(thread(), TILE, threads()):
-            for group in range(2):
-                key = draw(
-                    resample_key(seed, np.uint64(first + tile * TILE + slot)), np.uint64(group)
-                )
-                start, size, weight = groups[group, 0], groups[group, 1], groups[group, 3]
-                for index in range(groups[group, 2]):
-                    place = np.uint64(start) + below(draw(key, np.uint64(index)), size)
-                    weights[tile, order[place], slot] += weight
+        for slot in range(thread(), TILE, threads() * VECTOR):
+            starts = as_int64(numbered(tile * TILE + slot)) * n_texts
+            for text in range(n_texts):
+                both = as_int32(take(tallies, starts + places[text]))
+                drawn_a, drawn_b = both & np.int32(255), both >> np.int32(8)
+                weight = drawn_a * np.int32(weight_a) + drawn_b * np.int32(weight_b)
+                store(weights, tile, text, slot, weight)
 
 
 @dataclass(frozen=True)
@@ -64,10 +81,10 @@ class Weights(ABC):
     def n_texts(self) -> int:
         return len(self.in_a)
 
-    @property
+    @cached_property
     def sizes(self) -> tuple[int, int]:
         size_a = int(np.count_nonzero(self.in_a))
-        return size_a, self.n_texts - size_a
+        return size_a, len(self.in_a) - size_a
 
     @abstractmethod
     def fill(self, device: Device, first: int, tiles: DeviceArray) -> None: ...
@@ -88,13 +105,20 @@ class Weights(ABC):
             yield tiles.transpose(1, 0, 2).reshape(self.n_texts, -1)[:, :size]
 
 
+@dataclass(frozen=True)
 class Permutation(Weights):
     """1 for the texts that are dealt to group A, and 0 for the others."""
 
+    n_dealt: int = 0  # if only the first so many texts matter
+
     dtype = np.int8
 
+    @property
+    def n_texts(self) -> int:
+        return self.n_dealt or len(self.in_a)
+
     def fill(self, device: Device, first: int, tiles: DeviceArray) -> None:
-        args = np.uint64(self.seed), first, self.sizes[0], tiles
+        args = np.uint64(self.seed), first, self.sizes[0], len(self.in_a), tiles
         device.launch(deal_texts, *args, threads=device.tile, layers=len(tiles))
 
 
@@ -117,8 +141,16 @@ class Bootstrap(Weights):
     def fill(self, device: Device, first: int, tiles: DeviceArray) -> None:
         size_a, size_b = self.sizes
         pools = [(0, self.n_texts)] * 2 if self.is_pooled else [(0, size_a), (size_a, size_b)]
-        groups = np.column_stack([pools, self.draws, self.weights])
-        order = np.argsort(~self.in_a, kind="stable").astype(np.uint32)
-        tiles.fill(0)
-        args = np.uint64(self.seed), first, device.put(order), device.put(groups), tiles
-        device.launch(draw_texts, *args, threads=device.tile, layers=len(tiles))
+        groups = device.put(np.column_stack([pools, self.draws]))
+        tallies = device.xp.zeros((len(tiles) * device.tile, self.n_texts), np.uint16)
+        device.launch(
+            draw_texts, np.uint64(self.seed), first, groups, tallies, threads=len(tallies)
+        )
+        args = tallies.ravel(), device.put(self.places), *self.weights, tiles
+        device.launch(weigh_tallies, *args, threads=device.tile, layers=len(tiles))
+
+    @cached_property
+    def places(self) -> Array:
+        """Where each text stands when those of A come first."""
+        ranks_a, ranks_b = np.cumsum(self.in_a), np.cumsum(~self.in_a)
+        return np.where(self.in_a, ranks_a, self.sizes[0] + ranks_b) - 1

@@ -12,7 +12,7 @@ from gpuburst.analyses.compare.table import make_table
 from gpuburst.analyses.result import Result, warn
 from gpuburst.analyses.texts.groups import two_groups
 from gpuburst.analyses.texts.loading import load_texts
-from gpuburst.analyses.word_tests import TESTS, custom, permutation
+from gpuburst.analyses.word_tests import TESTS, choose_tests, permutation
 from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample, WordTest
 from gpuburst.core.arrays import as_list
 from gpuburst.core.errors import GpuburstError, check_choice, check_probability, check_whole
@@ -96,7 +96,7 @@ def compare(
         loading: `where`, `segment`, `ngram` and the options of `gb.open`. With a matrix,
             `vocabulary` and `lengths`.
     """
-    min_count, tests = check_whole("--min-count", min_count, 0), _tests(test, statistic)
+    min_count, tests = check_whole("--min-count", min_count, 0), choose_tests(test, statistic)
     check_choice("--correction", correction, [*CORRECTIONS, "max-t"])
     if correction == "max-t" and list(tests) != ["permutation"]:
         raise GpuburstError("max-t corrects the permutation test alone. For others, use holm.")
@@ -119,8 +119,8 @@ def compare(
     check_tests(tests, sample, chosen.names, unit is not None)
 
     outcomes = {name: _run(each, sample, plan) for name, each in tests.items()}
-    first_unit, host = next(iter(tests.values())).unit, Engine("cpu", workers, quiet)
-    table = make_table(sample, chosen.names, outcomes, first_unit, plan, word is not None, host)
+    first_unit = next(iter(tests.values())).unit
+    table = make_table(sample, chosen.names, outcomes, first_unit, plan, word is not None)
     sides = [
         f"{name} ({counted(size, 'text')}, {counted(tokens, 'token')})"
         for name, size, tokens in zip(chosen.names, sample.sizes, sample.tokens, strict=True)
@@ -152,20 +152,6 @@ def compare(
 
 def _check_resamples(option: str, value: int | None) -> int | None:
     return None if value is None else check_whole(option, value, 1, MOST_RESAMPLES)
-
-
-def _tests(wanted: Any, statistic: Callable[..., Any] | None) -> dict[str, WordTest]:
-    if not (statistic is None or callable(statistic)):
-        raise GpuburstError("statistic= takes a function f(a, b, axis). For a name, use test=.")
-    tests = {} if statistic is None else {"statistic": custom.own_statistic(statistic)}
-    for each in as_list(wanted):
-        if callable(each):
-            name = getattr(each, "__name__", "own").strip("<>")
-            tests[f"{name}{len(tests) + 1}" if name in tests else name] = custom.own_test(each)
-        else:
-            check_choice("--test", each, TESTS)
-            tests[each] = TESTS[each]
-    return tests or {"permutation": TESTS["permutation"]}
 
 
 def _run(test: WordTest, sample: Sample, plan: Plan) -> Outcome:

@@ -1,7 +1,12 @@
 """The tests that `compare` can run. To add one, write its module and name it here."""
 
-from gpuburst.analyses.word_tests import bootstrap, classical, gaps, permutation, tokens
+from collections.abc import Callable
+from typing import Any
+
+from gpuburst.analyses.word_tests import bootstrap, classical, custom, gaps, permutation, tokens
 from gpuburst.analyses.word_tests.base import WordTest
+from gpuburst.core.arrays import as_list
+from gpuburst.core.errors import GpuburstError, check_choice
 
 TESTS = {
     "permutation": WordTest(permutation.run, "text"),
@@ -17,3 +22,17 @@ TESTS = {
     "llr": WordTest(tokens.llr, "token"),
     "fisher": WordTest(tokens.fisher, "token"),
 }
+
+
+def choose_tests(wanted: Any, statistic: Callable[..., Any] | None) -> dict[str, WordTest]:
+    if not (statistic is None or callable(statistic)):
+        raise GpuburstError("statistic= takes a function f(a, b, axis). For a name, use test=.")
+    tests = {} if statistic is None else {"statistic": custom.own_statistic(statistic)}
+    for each in as_list(wanted):
+        if callable(each):
+            name = getattr(each, "__name__", "own").strip("<>")
+            tests[f"{name}{len(tests) + 1}" if name in tests else name] = custom.own_test(each)
+        else:
+            check_choice("--test", each, TESTS)
+            tests[each] = TESTS[each]
+    return tests or {"permutation": TESTS["permutation"]}

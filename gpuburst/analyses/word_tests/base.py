@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gpuburst.analyses.texts.collection import Texts
-from gpuburst.analyses.word_blocks import Work, by_blocks
+from gpuburst.analyses.word_blocks import Work, by_blocks, word_keys
 from gpuburst.core.arrays import Array
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.compiler import Device
@@ -48,6 +48,10 @@ class Sample(Counts):
             return moments(device, self.of(block))
 
         return Moments.of(by_blocks(self.engine, Work("Counting", self.spread, 4e-9), task))
+
+    def keys(self, seed: int) -> Array:
+        """A random stream for each word."""
+        return word_keys(self.texts.vocabulary.take(self.words), seed)
 
     def direction(self, unit: str) -> Array:
         """Positive for the words that are more frequent in A, by the texts' mean or pooled."""

@@ -6,20 +6,17 @@ from gpuburst.analyses.word_blocks import Work, by_blocks
 from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample
 from gpuburst.core.arrays import Array, spans
 from gpuburst.kernels.compiler import Device
-from gpuburst.kernels.moments import MOST_RANKED_ROWS, Moments, moments, rank_sums
+from gpuburst.kernels.moments import MOST_RANKED_ROWS, rank_sums
 from gpuburst.stats import text_tests
-
-P_VALUE_ENTRIES = 60  # what the t distribution costs for a word
 
 
 def welch(sample: Sample, plan: Plan) -> Outcome:
-    def task(device: Device, block: slice) -> Array:
-        found = Moments.of(moments(device, sample.of(block)))
-        return text_tests.welch(found.means, found.squares, sample.sizes)[1]
+    means, squares, sizes = sample.moments.means, sample.moments.squares, sample.sizes
 
-    return Outcome(
-        by_blocks(sample.engine, Work("Welch", sample.spread + P_VALUE_ENTRIES, 4e-9), task)
-    )
+    def task(device: Device, block: slice) -> Array:
+        return text_tests.welch(means[:, block], squares[:, block], sizes)[1]
+
+    return Outcome(by_blocks(sample.engine, Work("Welch", 0 * sample.spread, 2e-7), task))
 
 
 def wilcoxon(sample: Sample, plan: Plan) -> Outcome:

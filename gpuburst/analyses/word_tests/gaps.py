@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gpuburst.analyses.word_blocks import Work, by_blocks, count_hits, word_keys
+from gpuburst.analyses.word_blocks import Work, by_blocks, count_hits
 from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample
 from gpuburst.core.arrays import Array
 from gpuburst.engine.scheduler import Engine
@@ -39,7 +39,7 @@ def shuffled_gaps(sample: Sample, seed: int, is_joined: Array | bool = True) -> 
 
 
 def _counter(sample: Sample, plan: Plan, label: str, seconds: float, task: GapTask) -> Counter:
-    keys = word_keys(sample.texts.vocabulary.take(sample.words), plan.seed)
+    keys = sample.keys(plan.seed)
     entries = sample.moments.counts.sum(axis=0) + START_ENTRIES
 
     def count(chosen: Array, resamples: range) -> Array:

@@ -15,12 +15,14 @@ from gpuburst.kernels.weights import Permutation
 from gpuburst.stats import sequential
 
 GUARD_LEVEL = 0.05
+FIRST_LOOK = 2048  # resamples, which settle most groups that are alike in length
 
 
 def run(sample: Sample, plan: Plan) -> Outcome:
     length_p = test_lengths(sample, plan)
     statistics = [False, True] if length_p <= GUARD_LEVEL else [False]
-    outcome = plan.estimate([_counter(sample, plan, x) for x in statistics], len(sample.words))
+    counters = [(_count_pooled if x else _count_means)(sample, plan) for x in statistics]
+    outcome = plan.estimate(counters, len(sample.words))
     if length_p <= GUARD_LEVEL:
         outcome.notes.append(
             f"The groups' texts differ in length (p = {length_p:.2g}), so the guard is on: "
@@ -34,19 +36,42 @@ def run(sample: Sample, plan: Plan) -> Outcome:
 
 def test_lengths(sample: Sample, plan: Plan) -> float:
     """1 / length is the frequency of a word that occurs once in every text."""
+    if np.ptp(sample.lengths) == 0:
+        return 1.0
     once = csr_array(np.ones((1, len(sample.lengths)), sample.counts.dtype))
-    count = _counter(replace(sample, counts=once, words=np.arange(1)), plan, is_pooled=False)
-    return float(sequential.fixed([count], 1, sequential.FIRST_RESAMPLES).p[0])
+    count = _count_means(replace(sample, counts=once, words=np.arange(1)), plan)
+    hits, resamples = 0, sequential.FIRST_RESAMPLES
+    for part in (range(FIRST_LOOK), range(FIRST_LOOK, resamples)):
+        hits += int(count(np.arange(1), part)[0])
+        if hits > GUARD_LEVEL * (1 + resamples):
+            return 1.0  # above the level, whatever the other resamples give
+    return (1 + hits) / (1 + resamples)
 
 
-def _counter(sample: Sample, plan: Plan, is_pooled: bool) -> sequential.Counter:
+def _count_means(sample: Sample, plan: Plan) -> sequential.Counter:
+    def count(chosen: Array, resamples: range) -> Array:
+        weights, places = Permutation(plan.seed, sample.in_a), None
+        if resamples.start >= sequential.FIRST_RESAMPLES:
+            # For the few words that go on, it is enough to deal the texts that hold them.
+            is_held = np.zeros(len(sample.lengths), bool)
+            is_held[sample.counts[sample.words[chosen]].indices] = True
+            places = (np.cumsum(is_held) - 1).astype(np.uint32)
+            weights = replace(weights, n_dealt=int(is_held.sum()))
+
+        def task(device: Device, part: Sample, resamples: range) -> Array:
+            own = rows.permutation_rows(part)
+            own = own if places is None else own._replace(texts=places[own.texts])
+            return resampling.count_exceedances(device, own, weights, resamples)
+
+        return text_resampling.counter(sample, "Permuting", task)(chosen, resamples)
+
+    return count
+
+
+def _count_pooled(sample: Sample, plan: Plan) -> sequential.Counter:
     weights, shares = Permutation(plan.seed, sample.in_a), sample.lengths / sample.lengths.sum()
 
     def task(device: Device, part: Sample, resamples: range) -> Array:
-        if not is_pooled:
-            return resampling.count_exceedances(
-                device, rows.permutation_rows(part), weights, resamples
-            )
         args = rows.pooled_rows(part), weights, shares, resamples
         return resampling.count_standardised(device, resampling.count_pooled, *args)
 
