@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import zarr
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
 import gpuburst as gb
 from gpuburst.engine.devices import Cpu
+from gpuburst.kernels import bits, regions
 from gpuburst.store import arrays, flags, matches
 
 PLACE = ["start", "end", "direction", "peak_start", "peak_count"]
@@ -90,6 +91,35 @@ def test_regions_match_a_naive_scan(
         genome_of(records), event=event, window=window, workers=workers, **testing
     ).table
     check_against_naive(table, records, window, motif, 1 if method == "binomial" else 2, **testing)
+
+
+@settings(max_examples=300)
+@given(
+    seed=st.integers(0, 999),
+    window=st.integers(1, 200) | st.integers(200, 9000),
+    step=st.sampled_from([1, 1, 1, 2, 3, 32, 63, 64, 65]),
+    share=st.floats(0, 1),
+)
+def test_long_runs_at_any_threshold(seed, window, step, share):
+    """Most windows are passed over by their bounds. Rare events give many ties for the peak."""
+    random, start = np.random.default_rng(seed), seed % 130
+    rates = np.repeat(random.random(20) ** (1 + seed % 9), random.integers(500, 3000, 20))
+    values = random.random(len(rates)) < rates
+    sums = np.r_[0, np.cumsum(values[start:])]
+    counts = (sums[window:] - sums[:-window])[::step]
+    limit = int(np.quantile(counts, share))
+    packed, segment = bits.pack(np, values), (np.array([start]), np.array([len(counts)]))
+    limits = np.array([[limit], [window - limit]])
+    tails = regions.find_runs(
+        Cpu(), packed, bits.cumulative_sums(Cpu(), packed), *segment, window, step, limits
+    )
+    for runs, scores, (least,) in zip(tails, (counts, window - counts), limits, strict=True):
+        found = np.flatnonzero(scores >= least)
+        expected = [
+            [run[0], run[-1], run[scores[run].argmax()]]
+            for run in np.split(found, np.flatnonzero(np.diff(found) * step > window) + 1)
+        ]
+        np.testing.assert_array_equal(runs[:, [0, 1, 3]], start + step * np.array(expected))
 
 
 @given(seed=st.integers(0, 999), window=st.integers(5, 150), step=st.sampled_from([1, 3, 200]))

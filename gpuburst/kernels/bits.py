@@ -10,7 +10,7 @@ from gpuburst.core.arrays import DeviceArray, ceil_div
 from gpuburst.kernels.compiler import Device, Kernel, Number, inline
 from gpuburst.kernels.grid import LANES, lane, thread, threads, warp, warps
 
-BLOCK = 16  # words between two cumulative sums
+BLOCK = 64  # words that one thread sums
 ONE = np.uint64(1)
 ALL = ~np.uint64(0)
 
@@ -47,17 +47,15 @@ def word_after(bits: DeviceArray, position: Number, words: Number) -> Number:
 
 
 @inline
-def count_before(bits: DeviceArray, sums: DeviceArray, position: Number) -> Number:
-    word = position >> 6
-    count = sums[word // BLOCK] + popcount(lowest(bits[word], position & 63))
-    for index in range(word & -BLOCK, word):
-        count += popcount(bits[np.uint64(index)])
-    return count
+def count_before(bits: DeviceArray, sums: DeviceArray, position: Number, words: Number) -> Number:
+    """The set bits before the place that lies so many words after `position`."""
+    index = np.uint64((position >> 6) + words)
+    return sums[index] + popcount(lowest(bits[index], position & 63))
 
 
 @inline
 def count_window(bits: DeviceArray, sums: DeviceArray, start: Number, window: Number) -> Number:
-    return count_before(bits, sums, start + window) - count_before(bits, sums, start)
+    return count_before(bits, sums, start + window, 0) - count_before(bits, sums, start, 0)
 
 
 @inline
@@ -73,6 +71,15 @@ def count_blocks(bits: DeviceArray, counts: DeviceArray) -> None:
         for index in range(BLOCK):
             count += popcount(bits[np.uint64(block * BLOCK + index)])
         counts[block + 1] = count
+
+
+@Kernel
+def sum_words(bits: DeviceArray, before: DeviceArray, sums: DeviceArray) -> None:
+    for block in range(thread(), len(before), threads()):
+        count = before[block]
+        for index in range(block * BLOCK, min(block * BLOCK + BLOCK, len(bits))):
+            sums[np.uint64(index)] = count
+            count += popcount(bits[np.uint64(index)])
 
 
 @Kernel
@@ -101,10 +108,12 @@ def pack(xp: Any, flags: DeviceArray) -> DeviceArray:
 
 
 def cumulative_sums(device: Device, bits: DeviceArray) -> DeviceArray:
-    """The number of set bits before each block."""
+    """The number of set bits before each word."""
     counts = device.xp.zeros(len(bits) // BLOCK + 1, np.int64)
     device.launch(count_blocks, bits, counts, threads=len(counts))
-    return device.xp.cumsum(counts)
+    sums = device.empty((len(bits),), np.int64)
+    device.launch(sum_words, bits, device.xp.cumsum(counts), sums, threads=len(counts))
+    return sums
 
 
 def window_counts(

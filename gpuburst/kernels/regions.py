@@ -1,8 +1,8 @@
 """Finds the runs of windows whose counts reach a threshold, without writing any count down.
 
-A thread walks a segment of windows, a cell of up to 64 at a time. The bits that enter and leave
-over a cell, or over a leap of several, bound its counts, and most need nothing more. The low tail
-is the high tail of the complement, whose "score" is the window less the count.
+A thread walks a segment in leaps of up to 64 words. The bits that enter and leave over a word bound
+the counts of its windows, and most need nothing more. The others are judged a cell of up to 64 at a
+time. The low tail is the high tail of the complement, whose "score" is the window less the count.
 """
 
 import numpy as np
@@ -11,8 +11,10 @@ from gpuburst.core.arrays import Array, DeviceArray, ceil_div, enumerate_runs, o
 from gpuburst.kernels.bits import (
     ALL,
     ONE,
+    count_before,
     count_window,
     highest_set,
+    lowest,
     lowest_set,
     popcount,
     slide,
@@ -24,7 +26,7 @@ from gpuburst.kernels.grid import thread, threads
 # The columns of a run: its first and last window starts, its best score and where that starts.
 FIRST, LAST, PEAK, PEAK_START = range(4)
 SHORTEST_SEGMENT = 2048  # windows; a shorter one would spend its time on its first count
-LEAP = 16  # cells
+LEAP = 64  # words, with a bit for each
 
 
 @inline
@@ -35,6 +37,33 @@ def moves_at(
     entering = word_after(bits, start + window, words) ^ flip
     leaving = word_after(bits, start, words) ^ flip
     return entering & ~leaving, leaving & ~entering
+
+
+@inline
+def score_at(
+    bits: DeviceArray, sums: DeviceArray, start: Number, words: Number, window: Number, flip: Number
+) -> Number:
+    count = count_before(bits, sums, start + window, words) - count_before(bits, sums, start, words)
+    return window - count if flip else count
+
+
+@inline
+def doubtful_words(
+    bits: DeviceArray, sums: DeviceArray, start: Number, words: Number, window: Number,
+    flip: Number, threshold: Number, ceiling: Number,
+) -> Number:  # fmt: skip
+    """A bit for each word, unless its scores stay below `threshold`, or from it to `ceiling`."""
+    doubtful = np.uint64(0)
+    for word in range(words):
+        score = score_at(bits, sums, start, word, window, flip)
+        rises, falls = moves_at(bits, start, word, window, flip)
+        gain = popcount(lowest(rises, 16))  # by quarters, which is tight enough for short windows
+        for part in range(16, 64, 16):
+            risen = popcount(rises << np.uint64(48 - part))
+            gain = max(gain, risen - popcount(lowest(falls, part)))
+        may_matter = (score - popcount(falls) < threshold) | (score + gain > ceiling)
+        doubtful |= np.uint64(may_matter & (score + gain >= threshold)) << np.uint64(word)
+    return doubtful
 
 
 @inline
@@ -53,6 +82,13 @@ def judge_cell(
 
 
 @inline
+def next_window(start: Number, position: Number, step: Number) -> Number:
+    """The first window from `start` on that does not start before `position`."""
+    distance = max(position - start, 0)
+    return start + (distance if step == 1 else (distance + step - 1) // step * step)
+
+
+@inline
 def scan_segment(
     bits: DeviceArray, sums: DeviceArray, start: Number, size: Number, window: Number, step: Number,
     flip: Number, threshold: Number, runs: DeviceArray, run: Number,
@@ -61,59 +97,56 @@ def scan_segment(
     # A cell spans at most one window length, so all its windows overlap.
     per_cell = max(1, min(64, window) // step)
     stride = per_cell * step
-    in_cell = ALL >> np.uint64(64 - min(64, stride))
     tested = np.uint64(0)
     for index in range(per_cell):
         tested |= ONE << np.uint64(index * step)
+    can_stay = (window >= 64) & (64 % step == 0)  # each word then starts with a window
     final = start + (size - 1) * step
     last = -window - 1  # the latest significant window, and the peak of its run
     peak = -1
-    score = -1
     while start <= final:
-        cells = LEAP
-        if score < 0 or stride > 64:
-            count = count_window(bits, sums, start, window)
-            score = window - count if flip else count
-        if stride > 64:
-            cells = 1
-        elif stride == 64 and start + LEAP * 64 <= final:
-            most = score
-            least = score
-            for word in range(LEAP):
-                rises, falls = moves_at(bits, start, word, window, flip)
-                most += popcount(rises)
-                least -= popcount(falls)
-            is_inside = (least >= threshold) & (most <= peak) & (start - last <= window)
-            if is_inside | (most < threshold):
-                start += LEAP * 64
-                score = most + least - score
-                last = start - step if is_inside else last
-                continue
-        for cell in range(start, min(start + cells * stride, final + 1), stride):
+        words = min(LEAP, ((final - start) >> 6) + 1) if step < 64 else 1
+        score = score_at(bits, sums, start, 0, window, flip)
+        is_inside = can_stay & (start - last <= window) & (score >= threshold)
+        ceiling = -1
+        if is_inside:
+            # No other run can begin within a window, so only this one's edges and peak matter.
+            words = min(words, window >> 6)
+            last = start
+            ceiling = peak
+            for word in range(words):
+                ceiling = max(ceiling, score_at(bits, sums, start, word, window, flip) - 1)
+        doubtful = ONE
+        if step < 64:
+            doubtful = doubtful_words(bits, sums, start, words, window, flip, threshold, ceiling)
+        if is_inside & (start + words * 64 > final):  # the segment's end is an edge too
+            doubtful |= ONE << np.uint64(words - 1)
+        cell = start
+        while doubtful:
+            cell = next_window(cell, start + lowest_set(doubtful) * 64, step)
+            if cell > final:
+                break
+            score = score_at(bits, sums, cell, 0, window, flip)
             rises, falls = moves_at(bits, cell, 0, window, flip)
-            most = score + popcount(rises & in_cell)
-            least = score - popcount(falls & in_cell)
-            extent = min(stride - step, final - cell)
-            is_inside = (least >= threshold) & (most <= peak) & (cell - last <= window)
-            last = cell + extent if is_inside else last
-            if most >= threshold and not is_inside:
-                own = tested & (ALL >> np.uint64(63 - extent))
-                significant, best = judge_cell(score, rises, falls, own, threshold)
-                if significant:
-                    first = cell + lowest_set(significant)
-                    if first - last > window:
-                        if peak >= 0:
-                            runs[run, LAST] = last
-                        run += 1
-                        runs[run, FIRST] = first
-                        peak = -1
-                    last = cell + highest_set(significant)
-                    if best >> 6 > peak:
-                        peak = best >> 6
-                        runs[run, PEAK] = peak
-                        runs[run, PEAK_START] = cell + 63 - (best & 63)
-            score = most + least - score
-        start += cells * stride
+            own = tested & (ALL >> np.uint64(63 - min(63, final - cell)))
+            significant, best = judge_cell(score, rises, falls, own, threshold)
+            if significant:
+                first = cell + lowest_set(significant)
+                if first - last > window:
+                    if peak >= 0:
+                        runs[run, LAST] = last
+                    run += 1
+                    runs[run, FIRST] = first
+                    peak = -1
+                last = cell + highest_set(significant)
+                if best >> 6 > peak:
+                    peak = best >> 6
+                    runs[run, PEAK] = peak
+                    runs[run, PEAK_START] = cell + 63 - (best & 63)
+            cell += stride
+            passed = (cell - start) >> 6
+            doubtful = doubtful ^ lowest(doubtful, passed) if passed < 64 else np.uint64(0)
+        start = next_window(cell, start + words * 64, step)
     if peak >= 0:
         runs[run, LAST] = last
     return run
