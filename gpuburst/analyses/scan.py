@@ -148,7 +148,10 @@ def scan(
     engine = Engine(device, workers, quiet, scheduler, checkpoint)
     stores = open_stores(source, quiet=quiet, **reading)
     plan = Plan(engine, testing, both_strands)
-    plan.build(stores, _events(event, stores), lengths)
+    events = _events(event, stores)
+    work = {"input": stores, "event": events, "window": lengths, "both_strands": both_strands}
+    engine.identify("scan", **work, **asdict(testing))
+    plan.build(stores, events, lengths)
     findings = [run_sweep(engine, sweep) for sweep in plan.sweeps]
     settings: dict[str, Any] = asdict(testing) | {
         "both_strands": both_strands,
@@ -158,7 +161,7 @@ def scan(
     }
     summary = _summary(plan, stores, lengths, findings, settings["scans"])
     sources = [path for store in stores for path in store.sources]
-    result = Scan(_table(findings), settings, summary, sources, findings, engine)
+    result = Scan(_table(findings), settings, summary, sources, findings, engine.here)
     if track is not None:
         summary += [f"Wrote {path}." for path in result.save_track(track, track_value, track_step)]
     return result

@@ -149,7 +149,8 @@ class Plan:
                 f"No window of {max(lengths):,} fits in {best}, whose longest stretch without a "
                 f"gap or a boundary is {longest[best]:,}. Give a shorter --window."
             )
-        memory = KEPT_MATCHES // (len(stores) * len(events))
+        # Matching again costs less than sending the matches to workers, or to a checkpoint.
+        memory = KEPT_MATCHES // (len(stores) * len(events)) if self.engine.is_local else 0
         for label, event in events.items():
             for name, indicator in self._indicators(inputs, label, event, memory).items():
                 for length in lengths:
