@@ -13,7 +13,7 @@ from gpuburst.core.errors import GpuburstError
 from gpuburst.core.intervals import BitRuns, intersection, size_of
 from gpuburst.core.wording import counted
 from gpuburst.store.base import Indicator, Store
-from gpuburst.store.matches import Matching, Pattern, find_matches
+from gpuburst.store.matches import Matching, Pattern, match_anew
 
 BLOCK_POSITIONS = 1 << 23
 
@@ -88,7 +88,7 @@ class Flags(Store):
             words = self._bits[first:stop]
             return np.pad(words, (0, stop - first - len(words)))[None]
 
-        return find_matches(store, name, Pattern([1], match, False), matching)
+        return match_anew(store, name, Pattern([1], match, False), matching)
 
     def describe(self) -> str:
         gaps = self.length - size_of(self.stretches)

@@ -8,6 +8,7 @@ import numpy as np
 
 from gpuburst.core.arrays import Array, ceil_div, spans
 from gpuburst.store.base import Indicator, Store
+from gpuburst.store.saved import saved_indicator
 
 BLOCK_WORDS = 1 << 19
 
@@ -35,7 +36,13 @@ class _Block(NamedTuple):
     bits: Array | None
 
 
-def find_matches(store: Store, name: str, pattern: Pattern, matching: Matching) -> Indicator:
+def find_matches(store: Store, event: str, pattern: Pattern, matching: Matching) -> Indicator:
+    is_plain = not (matching.both_strands or (matching.overlapping and pattern.can_overlap))
+    saved = saved_indicator(store, event) if is_plain else None
+    return saved or match_anew(store, event, pattern, matching)
+
+
+def match_anew(store: Store, name: str, pattern: Pattern, matching: Matching) -> Indicator:
     """Count the matches, and note what each block hands to the next, so any can be read alone."""
     from gpuburst.kernels import matches  # numba is slow to import
 

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.intervals import BitRuns, difference, intersection, size_of, union
+from gpuburst.core.paths import PathLike, user_path
 from gpuburst.core.wording import Remarks, counted, listed
 from gpuburst.readers import bed
-from gpuburst.readers.options import PathLike, Reading
+from gpuburst.readers.options import Reading
 from gpuburst.store.base import Store
 
 SPAN = re.compile(r"(?P<first>\d[\d,]*)?(?:-(?P<last>\d[\d,]*)?)?")
@@ -62,8 +63,8 @@ def _from_bed(genome: Store, path: Path, option: str, remarks: Remarks) -> Array
 
 def _places(genome: Store, items: list[PathLike], option: str, remarks: Remarks) -> Array:
     rows = [
-        _from_bed(genome, Path(item).expanduser(), option, remarks)
-        if os.path.isfile(os.path.expanduser(item))
+        _from_bed(genome, user_path(item), option, remarks)
+        if os.path.isfile(user_path(item))
         else _from_text(genome, os.fspath(item), option, remarks)
         for item in items
     ]
