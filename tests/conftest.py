@@ -20,7 +20,7 @@ hypothesis.settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def data():
-    """The real corpora and genomes that docs/development.md lists."""
+    """The real corpora and genomes that docs/architecture.md lists."""
     if "GPUBURST_DATA" not in os.environ:
         pytest.skip("GPUBURST_DATA is not set")
     return Path(os.environ["GPUBURST_DATA"])
