@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -92,6 +93,9 @@ def test_ingest_info_and_scan(run):
         ("scan a.fa --event G --window 9 -o no/out.bed", "no folder no"),
         ("scan a.fa --event G --window 9 --tmp-dir no", "--tmp-dir"),
         ("scan a.fa --event G --window 9 --device gpu", "needs a GPU, but there is none"),
+        ("scan a.fa --event G --window 9 --report r.txt", ".html"),
+        ("scan a.fa --event G --window 9 -o texts", "texts"),
+        (f"scan a.fa --event G --window 9 -o {'x' * 300}.bed", "too long"),
         ("ingest a.fa -o no/a.zarr", "Cannot write no/a.zarr"),
     ],
 )
@@ -100,6 +104,45 @@ def test_a_mistake_exits_with_2_and_names_its_cause(run, monkeypatch, line, caus
     status, out, err = run(line)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("compare texts --metadata table.csv --by sex -o ./table.csv", "is an input"),
+        ("burstiness table.csv -o link.tsv", "is an input"),
+        ("burstiness . --include *.csv -o table.csv", "is an input"),
+        ("burstiness t*.csv -o table.csv", "is an input"),
+        ("scan a.fa --skip b.bed --event G --window 9 -o b.bed", "is an input"),
+        ("scan a.zarr --event G --window 9 -o a.zarr/strong/out.tsv", "inside the store"),
+        ("scan a.zarr --event G --window 9 -o locked.tsv", "--force"),
+        ("scan a.zarr --event G --window 9 -o pipe.tsv", "a pipe"),
+        ("burstiness texts -o link.tsv --plot link.png", "Two outputs"),
+    ],
+)
+def test_a_wrong_output_is_refused_before_the_run(run, monkeypatch, line, cause):
+    gb.ingest("a.fa", "a.zarr")
+    os.symlink("table.csv", "link.tsv")
+    os.symlink("table.csv", "link.png")
+    os.mkfifo("pipe.tsv")
+    Path("b.bed").write_text("a\t0\t9\n")
+    Path("locked.tsv").touch(0o444)
+    monkeypatch.setattr(gb, line.split()[0], lambda **options: pytest.fail("it ran"))
+    status, _, err = run(line)
+    assert status == 2
+    assert cause in err
+
+
+def test_an_output_beside_the_inputs_can_be_written_again(run):
+    for top in (1, 2):
+        assert run(f"burstiness texts -o texts/out.xlsx --top {top}")[0] == 0
+        assert len(pd.read_excel("texts/out.xlsx")) == top
+
+
+def test_a_name_may_start_with_a_tilde(run):
+    assert run("burstiness texts -o ~draft.tsv --report ~draft.html")[0] == 0
+    assert pd.read_csv("./~draft.tsv", sep="\t")["word"].tolist() == ["the", "cat", "she"]
+    assert "gpuburst burstiness texts -o" in Path("~draft.html").read_text()
 
 
 def test_doctor(run):

@@ -76,6 +76,34 @@ def test_damage_to_any_file_is_an_error(genome, damage):
         path.write_bytes(content)
 
 
+def test_a_sound_chunk_in_the_wrong_place_is_an_error(genome):
+    shutil.copy(genome.path / "strong/c/0", genome.path / "strong/c/5")
+    with pytest.raises(gb.GpuburstError, match=r"strong/c/5 is altered \(it belongs elsewhere"):
+        gb.scan(genome.path, event="G+C", window=100)
+
+
+@pytest.mark.parametrize(
+    ("part", "old", "new"),
+    [("zarr.json", "35000", "34000"), ("offsets/zarr.json", "int64", "float64")],
+)
+def test_an_edited_description_is_an_error_but_its_layout_is_free(genome, part, old, new):
+    compact = json.dumps(json.loads((genome.path / part).read_text()), sort_keys=True)
+    (genome.path / part).write_text(compact)
+    assert gb.open(genome.path).offsets.tolist() == [0, 35_000]
+    (genome.path / part).write_text(compact.replace(old, new))
+    with pytest.raises(gb.GpuburstError, match=f"{part} is altered"):
+        gb.open(genome.path).verify()
+
+
+@pytest.mark.parametrize("was_read", [False, True])
+def test_a_store_that_is_replaced_while_open_is_not_mixed_with_the_new_one(genome, write, was_read):
+    if was_read:
+        genome.verify()
+    gb.ingest(write({"a.fa": ">a\n" + "GA" * 17_500}), genome.path, force=True)
+    with pytest.raises(gb.GpuburstError, match="replaced while in use"):
+        gb.scan(genome, event="G+C", window=100)
+
+
 def test_a_scan_never_reads_a_missing_chunk_as_zeros(genome):
     (genome.path / "strong/c/0").unlink()
     with pytest.raises(gb.GpuburstError, match="strong/c/0 is missing"):

@@ -127,7 +127,7 @@ class Result(ABC):
         named = self.settings.get("input") or listed([path.name for path in self.sources], 3)
         title = type(self).__name__ + f": {named}" * bool(named)
         rows_are = (type(self).__doc__ or "").partition("\n")[0]
-        return Contents(title, rows_are, self.summary, self.settings, self.table)
+        return Contents(title, rows_are, self.summary, self.settings, self.table, self.glance)
 
     def __repr__(self) -> str:
         lines, shown = self.as_text(GLANCE_ROWS)

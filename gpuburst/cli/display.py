@@ -1,6 +1,7 @@
 """Results on the terminal, in a pipe or in files."""
 
 import os
+import shlex
 import sys
 import warnings
 from collections.abc import Callable, Iterable
@@ -37,6 +38,7 @@ def deliver(
     os.environ["MPLBACKEND"] = "agg"  # plots go to files, so no display is sought
 
     result = verb(**options)
+    result.settings["command"] = shlex.join(["gpuburst", *sys.argv[1:]])
     lines = list(result.summary)
     try:
         for path in paths:

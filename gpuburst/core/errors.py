@@ -35,10 +35,14 @@ def check_probability(option: str, value: object) -> float:
     raise GpuburstError(f"{option} is {value!r}, but must be a number between 0 and 1.")
 
 
+def explained(error: OSError, action: str) -> str:
+    remedy = " Free some space, or choose another disk." * (error.errno in NO_ROOM)
+    return f"Cannot {action}: {error.strerror or error}.{remedy}"
+
+
 @contextmanager
 def explaining_os_errors(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        remedy = " Free some space, or choose another disk." * (error.errno in NO_ROOM)
-        raise GpuburstError(f"Cannot {action}: {error.strerror or error}.{remedy}") from error
+        raise GpuburstError(explained(error, action)) from error

@@ -25,6 +25,7 @@ from gpuburst.output.report.glossary import meaning
 
 MOST_CELLS = 2_000_000  # a page of about 15 MB, which sorts within a second
 ROWS_WITHOUT_SCRIPT = 50
+COLUMNS_IN_VIEW = 12
 LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyarrow", "dask", "matplotlib")
 WARNING = "Warning: "
 # The lines of `wording.note`, and others that tell what became of the input.
@@ -38,6 +39,7 @@ class Contents:
     summary: list[str]
     settings: dict[str, Any]
     table: pd.DataFrame
+    glance: tuple[str, ...]  # its main columns
 
 
 @cache
@@ -61,7 +63,8 @@ def _setting(value: Any) -> Any:
 
 
 def _words(contents: Contents) -> dict[str, Any]:
-    lines = list(map(harmless, contents.summary))
+    # An indented line goes on from the one before it.
+    lines = re.sub(r"\n +", " ", harmless("\n".join(contents.summary))).splitlines()
     others = [line for line in lines if not line.startswith((WARNING, "Wrote "))]
     return {
         "title": harmless(contents.title),
@@ -100,6 +103,8 @@ def write_page(
     contents: Contents, plots: dict[str, Callable[[], Any]], file: BinaryIO, top: int | None
 ) -> None:
     table = contents.table.iloc[:top].iloc[: MOST_CELLS // contents.table.shape[1]]
+    if table.shape[1] > COLUMNS_IN_VIEW:
+        table = table[list(dict.fromkeys([*contents.glance, *table]))]
     script = (resources.files(__package__) / "table.js").read_text("utf-8")
     versions = {"gpuburst": gpuburst.__version__, "Python": platform.python_version()}
     page = (
