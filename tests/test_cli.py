@@ -136,7 +136,7 @@ def test_a_wrong_output_is_refused_before_the_run(run, monkeypatch, line, cause)
 def test_an_output_beside_the_inputs_can_be_written_again(run):
     for top in (1, 2):
         assert run(f"burstiness texts -o texts/out.xlsx --top {top}")[0] == 0
-        assert len(pd.read_excel("texts/out.xlsx")) == top
+        assert len(pd.read_excel("texts/out.xlsx", engine="openpyxl")) == top
 
 
 def test_a_name_may_start_with_a_tilde(run):

@@ -14,6 +14,7 @@ from rich.cells import cell_len
 import gpuburst as gb
 from gpuburst.output import cells, xlsx
 from gpuburst.output.glance import as_lines
+from gpuburst.output.saving import save_table
 from gpuburst.output.tables import write_delimited
 
 WORDS = ["nan", "null", "007", "true", "a,b", 'say"so"', "$x$", "<b>&", "今天"]
@@ -85,13 +86,19 @@ def test_a_result_reads_back_from_every_format(result, tmp_path):
     words = {"keep_default_na": False, "na_values": [""], "dtype": {"word": str, "favours": str}}
     readers = {
         "parquet": pd.read_parquet,
-        "XLSX": lambda path: pd.read_excel(path, **words),
+        "XLSX": lambda path: pd.read_excel(path, engine="openpyxl", **words),
         "csv": lambda path: pd.read_csv(path, **words).replace("'=1+1", "=1+1"),
     }
     for ending, read in readers.items():
         result.save(tmp_path / f"out.{ending}")
         table = read(tmp_path / f"out.{ending}").fillna({"favours": ""})
         pd.testing.assert_frame_equal(table, result.table, check_dtype=ending == "parquet")
+
+
+def test_any_table_can_be_saved(tmp_path):
+    table = pd.DataFrame([[1, -2, [3]]], pd.Index(["=x"], name="word"), [7, 7, "list"])
+    save_table(table, tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text() == "word,7,7,list\n'=x,1,-2,[3]\n"
 
 
 def test_an_input_is_never_overwritten(write):

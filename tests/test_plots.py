@@ -12,6 +12,7 @@ import gpuburst as gb
 from gpuburst.output.plots import fonts
 from gpuburst.output.plots.labels import label_points
 from gpuburst.output.plots.style import new_axes
+from gpuburst.output.saving import save_figure
 
 
 @pytest.fixture(autouse=True)
@@ -107,7 +108,14 @@ def test_other_scripts_get_a_font_in_any_result(genome_of):
     assert set(words) <= set(labels(ax))
 
 
+def test_any_figure_can_be_saved_and_stays_open(tmp_path):
+    figure = new_axes(None).set_title("она").figure
+    save_figure(figure, tmp_path / "a.svg")
+    assert ">она<" in (tmp_path / "a.svg").read_text("utf-8")
+    assert plt.get_fignums() == [figure.number]
+
+
 def test_a_script_with_no_font_gets_one_warning(tmp_path):
     with pytest.warns(UserWarning, match="Noto") as caught:
-        comparison("\U00030edd").save(tmp_path / "a.png")
+        comparison("\U00030000").save(tmp_path / "a.png")
     assert len(caught) == 1

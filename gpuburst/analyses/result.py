@@ -14,7 +14,6 @@ import pandas as pd
 import pyarrow as pa
 
 from gpuburst.core.arrays import Array
-from gpuburst.core.atomic import built_aside
 from gpuburst.core.errors import GpuburstWarning, check_whole
 from gpuburst.core.paths import PathLike, refuse_overwriting
 from gpuburst.core.paths import check_destination as check_destination
@@ -22,6 +21,7 @@ from gpuburst.core.wording import harmless, listed
 from gpuburst.output.plots.files import PLOT_ENDINGS as PLOT_ENDINGS
 from gpuburst.output.plots.files import without_glyph_warnings, write_plot
 from gpuburst.output.plots.fonts import cover_scripts, warn_of_missing
+from gpuburst.output.saving import new_file, save_table
 from gpuburst.output.tables import TABLE_WRITERS
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Result(ABC):
         top = None if top is None else check_whole("--top", top, 0)
         path = self.check_output(path, [*self.writers, *PLOT_ENDINGS, *REPORT_ENDINGS], force)
         ending = path.suffix.lower()
-        with built_aside(path) as draft, draft.open("wb") as file:
+        with new_file(path) as file:
             if ending in PLOT_ENDINGS:
                 write_plot(self.plot, file, ending)
             elif ending in REPORT_ENDINGS:
@@ -100,9 +100,7 @@ class Result(ABC):
 
     def save_table(self, table: pd.DataFrame, path: PathLike, force: bool = False) -> None:
         """Write a further table of this result, with the care of `save`."""
-        path = self.check_output(path, TABLE_WRITERS, force)
-        with built_aside(path) as draft, draft.open("wb") as file:
-            TABLE_WRITERS[path.suffix.lower()](table, file)
+        save_table(table, self.check_output(path, TABLE_WRITERS, force), force=force)
 
     def check_output(self, path: PathLike, endings: Collection[str], force: bool = False) -> Path:
         path = check_destination(path, endings, force)

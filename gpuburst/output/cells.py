@@ -14,8 +14,14 @@ BLOCKS_IN_MEMORY = 64
 
 
 def as_arrow(frame: pd.DataFrame) -> pa.Table:
-    """NaN becomes a missing value."""
-    return pa.table({str(name): pa.array(column) for name, column in frame.items()})
+    """NaN becomes a missing value, and a column of mixed things becomes text."""
+    columns = (column.infer_objects() for _, column in frame.items())
+    arrays = [pa.array(each.astype("str") if each.dtype == object else each) for each in columns]
+    return pa.table(arrays, names=list(map(str, frame)))
+
+
+def header_of(table: pa.Table) -> pa.RecordBatch:
+    return pa.record_batch([[name] for name in table.column_names], names=table.column_names)
 
 
 def is_number(cells: pa.Array) -> bool:

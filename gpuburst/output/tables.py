@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from gpuburst.output.cells import as_arrow, as_text, by_blocks, is_number, joined, utf8
+from gpuburst.output.cells import as_arrow, as_text, by_blocks, header_of, is_number, joined, utf8
 from gpuburst.output.xlsx import write_xlsx
 
 FORMULA_START = r"^[=+\-@\t\r]"
@@ -39,13 +39,13 @@ def write_delimited(frame: pd.DataFrame, file: BinaryIO, delimiter: str) -> None
         return utf8(joined(*others, joined(last, "\n"), between=delimiter))
 
     table = as_arrow(frame)
-    file.write(lines(pa.record_batch({name: [name] for name in table.column_names})))
+    file.write(lines(header_of(table)))
     file.writelines(by_blocks(table, lines))
 
 
 def write_parquet(frame: pd.DataFrame, file: BinaryIO) -> None:
     # A dictionary of floats, which are mostly distinct, takes time and saves no space.
-    repetitive = [name for name, dtype in frame.dtypes.items() if dtype.kind != "f"]
+    repetitive = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind != "f"]
     frame.to_parquet(file, index=False, use_dictionary=repetitive)
 
 

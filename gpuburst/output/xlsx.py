@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpuburst.core.errors import GpuburstError
-from gpuburst.output.cells import as_arrow, as_text, by_blocks, is_number, joined, utf8
+from gpuburst.output.cells import as_arrow, as_text, by_blocks, header_of, is_number, joined, utf8
 
 MOST_ROWS, LONGEST_CELL = 2**20 - 1, 2**15 - 1  # Excel's limits, with a row for the header
 WIDEST_COLUMN = 60
@@ -121,14 +121,14 @@ def write_xlsx(frame: pd.DataFrame, file: BinaryIO) -> None:
     table = as_arrow(frame)
     extent = f"A1:{_letters(table.num_columns)}{len(table) + 1}"
     columns = "".join(
-        f'<col min="{n}" max="{n}" width="{_width(name, table[name])}" customWidth="1"/>'
+        f'<col min="{n}" max="{n}" width="{_width(name, table[n - 1])}" customWidth="1"/>'
         for n, name in enumerate(table.column_names, 1)
     )
     opening = f"""{XML}<worksheet {MAIN}><dimension ref="{extent}"/>
 <sheetViews><sheetView workbookViewId="0">
 <pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>
 </sheetView></sheetViews><cols>{columns}</cols><sheetData>"""
-    header = _rows(pa.record_batch({name: [name] for name in table.column_names}), HEADER_STYLE)
+    header = _rows(header_of(table), HEADER_STYLE)
     # Not every spreadsheet reads ZIP64, so it is kept for a sheet that may pass 2 GiB.
     is_huge = 5 * table.nbytes + 32 * frame.size > zipfile.ZIP64_LIMIT
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -21,6 +21,19 @@ def without_glyph_warnings() -> Iterator[None]:
         yield
 
 
+def write_figure(figure: Any, file: BinaryIO, ending: str, dpi: int = DOTS_PER_INCH) -> None:
+    import matplotlib
+
+    style: dict[Any, Any] = {
+        "svg.fonttype": "none",
+        "svg.hashsalt": "gpuburst",
+        # Many journals refuse Type 3, matplotlib's default.
+        "pdf.fonttype": 42 if ending == ".pdf" and is_all_truetype(figure) else 3,
+    }
+    with without_glyph_warnings(), matplotlib.rc_context(style):
+        figure.savefig(file, format=ending[1:], dpi=dpi, metadata=UNDATED[ending])
+
+
 def write_plot(
     draw: Callable[[], Any], file: BinaryIO, ending: str, dpi: int = DOTS_PER_INCH
 ) -> None:
@@ -31,14 +44,7 @@ def write_plot(
         if ending == ".svg":  # its text stays text, in the fonts of whoever views it
             warnings.filterwarnings("ignore", "No installed font", GpuburstWarning)
         figure = draw().figure
-        style = {
-            "svg.fonttype": "none",
-            "svg.hashsalt": "gpuburst",
-            # Many journals refuse Type 3, matplotlib's default.
-            "pdf.fonttype": 42 if ending == ".pdf" and is_all_truetype(figure) else 3,
-        }
-        try:
-            with plt.rc_context(style):
-                figure.savefig(file, format=ending[1:], dpi=dpi, metadata=UNDATED[ending])
-        finally:
-            plt.close(figure)
+    try:
+        write_figure(figure, file, ending, dpi)
+    finally:
+        plt.close(figure)

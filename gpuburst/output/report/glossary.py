@@ -37,6 +37,9 @@ MEANINGS = {
     "covers_to": "The longest length that this one stands for.",
     "loss": "How far all lengths lie from their nearest chosen one. Lower is better.",
     "baseline_window": "The length that data with no structure would give.",
+    "covers": "How many lengths this one stands for.",
+    "share_used": "The share of positions at which the longest window fits.",
+    "cluster": "Inputs with the same number chose similar lengths.",
     # Calibration
     "null": "How the data was made so that nothing differs.",
     "false_positive_05": "The share of p-values up to 0.05. A valid test keeps to 0.05.",
@@ -52,6 +55,8 @@ def meaning(column: str) -> str:
     stem, _, group = column.rpartition("_")
     if stem in MEANINGS and group in ("a", "b"):
         return f"{MEANINGS[stem][:-1]}, for group {group.upper()}."
+    if column.startswith("loss_k"):
+        return f"The loss with only {column.removeprefix('loss_k')} of the lengths."
     for stem in ("p_adjusted", "p"):
         if column.startswith(f"{stem}_"):
             return f"As {stem}, by the test {column.removeprefix(f'{stem}_')}."
