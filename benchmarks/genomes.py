@@ -45,14 +45,13 @@ def _baseline(event: str, way: str, ready: dict[str, Array], *rest: Any) -> Arra
 
 
 def scans(device: str) -> Iterator[Row]:
-    path = inputs.chromosome()
-    genome = gb.open(path)
+    genome = gb.open(inputs.chromosome())
     flags = genome.indicator("G+C").compute()
     letters = sum(genome.indicator(base).compute() * np.uint8(ord(base)) for base in "ACGT")
     ready = {"`cumsum`": flags, "`move_sum`": flags.astype(np.float32), "letters": letters}
     for event, window in SCANS:
         seconds, result = best_time(
-            partial(gb.scan, path, event=event, window=window, device=device), 1
+            partial(gb.scan, genome, event=event, window=window, device=device), 1
         )
         (facts,) = result.settings["scans"]
         limits = (

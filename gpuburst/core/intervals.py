@@ -28,6 +28,19 @@ def difference(first: Array, second: Array) -> Array:
     return intersection(first, np.r_[0, second.ravel(), np.iinfo(np.int64).max].reshape(-1, 2))
 
 
+def cut_at(rows: Array, points: Array) -> Array:
+    """The same positions, with a boundary at each of some points, which are in order."""
+    bounds = np.column_stack(
+        [points.searchsorted(rows[:, 0], "right"), points.searchsorted(rows[:, 1])]
+    )
+    sizes = np.diff(bounds.ravel(), prepend=0, append=len(points))
+    is_inside = np.repeat(np.arange(len(sizes)) % 2 == 1, sizes)
+    is_inside[1:] &= points[1:] != points[:-1]
+    edges = np.concatenate([rows.ravel(), np.repeat(points[is_inside], 2)])
+    edges.sort(kind="stable")  # merges the two sorted parts
+    return edges.reshape(-1, 2)
+
+
 def size_of(rows: Array) -> int:
     return int(rows[:, 1].sum() - rows[:, 0].sum())
 

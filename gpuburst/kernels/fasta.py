@@ -100,6 +100,17 @@ def decode_bases(
 
 
 @cpu_kernel
+def hash_lines(text: Array, hashes: Array) -> None:
+    """A hash of each line, in the manner of FNV-1a."""
+    line, state = 0, np.uint64(0)
+    for byte in text:
+        state = (state ^ np.uint64(byte)) * np.uint64(0x100000001B3)
+        if byte == 10:
+            hashes[line] = state
+            line, state = line + 1, np.uint64(0)
+
+
+@cpu_kernel
 def pack_codes(codes: Array, planes: Array, totals: Array) -> None:
     """Move each bit of the codes, which come eight to a word, to a row of `planes`.
 

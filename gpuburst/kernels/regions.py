@@ -91,15 +91,10 @@ def next_window(start: Number, position: Number, step: Number) -> Number:
 @inline
 def scan_segment(
     bits: DeviceArray, sums: DeviceArray, start: Number, size: Number, window: Number, step: Number,
-    flip: Number, threshold: Number, runs: DeviceArray, run: Number,
+    tested: Number, flip: Number, threshold: Number, runs: DeviceArray, run: Number,
 ) -> Number:  # fmt: skip
     """Write the runs among `size` windows to the rows after `run`. Return the last row used."""
-    # A cell spans at most one window length, so all its windows overlap.
-    per_cell = max(1, min(64, window) // step)
-    stride = per_cell * step
-    tested = np.uint64(0)
-    for index in range(per_cell):
-        tested |= ONE << np.uint64(index * step)
+    stride = popcount(tested) * step
     can_stay = (window >= 64) & (64 % step == 0)  # each word then starts with a window
     final = start + (size - 1) * step
     last = -window - 1  # the latest significant window, and the peak of its run
@@ -155,13 +150,15 @@ def scan_segment(
 @Kernel
 def scan_segments(
     bits: DeviceArray, sums: DeviceArray, starts: DeviceArray, sizes: DeviceArray, window: int,
-    step: int, flip: Number, thresholds: DeviceArray, first_runs: DeviceArray, runs: DeviceArray,
-    found: DeviceArray,
+    step: int, tested: Number, flip: Number, thresholds: DeviceArray, first_runs: DeviceArray,
+    runs: DeviceArray, found: DeviceArray,
 ) -> None:  # fmt: skip
     for segment in range(thread(), len(starts), threads()):
         start, size, before = starts[segment], sizes[segment], first_runs[segment] - 1
         threshold = thresholds[segment]
-        used = scan_segment(bits, sums, start, size, window, step, flip, threshold, runs, before)
+        used = scan_segment(
+            bits, sums, start, size, window, step, tested, flip, threshold, runs, before
+        )
         found[segment] = used - before
 
 
@@ -225,12 +222,14 @@ def find_runs(
     segments = device.put(starts), device.put(sizes)
     runs = device.empty((int(first_runs[-1]), 4), np.int64)
     outputs = device.put(first_runs), runs, device.empty((len(starts),), np.int64)
+    # A bit for each window of a cell. That spans at most one window length, so they all overlap.
+    tested = np.uint64(sum(1 << index * step for index in range(max(1, min(64, window) // step))))
     tails = []
     for flip, own in zip((np.uint64(0), ALL), thresholds, strict=True):
         if own.min() > window:
             tails.append(np.empty((0, 4), np.int64))
             continue
-        settings = window, step, flip, device.put(own[whole])
+        settings = window, step, tested, flip, device.put(own[whole])
         device.launch(
             scan_segments, bits, sums, *segments, *settings, *outputs, threads=len(starts)
         )

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.events import Motif, can_overlap, parse_motifs
-from gpuburst.core.intervals import BitRuns, intersection, size_of
+from gpuburst.core.intervals import BitRuns, cut_at, size_of
 from gpuburst.core.wording import Remarks, counted
 from gpuburst.readers.discovery import Files
 from gpuburst.readers.files import find_encoding
@@ -119,6 +119,19 @@ class _Packer:
             plane.append(packed)
 
 
+def _repeated(names: pa.Array, lines: str) -> str | None:
+    """A name that occurs twice. Sorting hashes rules that out ten times as fast as a hash table."""
+    from gpuburst.kernels.fasta import hash_lines  # numba is slow to import
+
+    hashes = np.empty(len(names), np.uint64)
+    hash_lines(np.frombuffer(lines.encode(), np.uint8), hashes)
+    hashes.sort()
+    if (hashes[1:] != hashes[:-1]).all():
+        return None
+    ((name, times),) = Counter(names.to_pylist()).most_common(1)
+    return str(name) if times > 1 else None
+
+
 def write_genome(
     writer: StoreWriter,
     files: Files,
@@ -127,7 +140,7 @@ def write_genome(
     report: Callable[[int], None],
 ) -> None:
     packer = _Packer(writer)
-    named, starts, done = [], [], 0
+    texts, starts, done = [], [], 0
     for path, own_format in zip(files.paths, files.formats, strict=True):
         lines = bytearray()
         blocks = DNA_FORMATS[own_format](path, lambda more: report(done + more))  # noqa: B023
@@ -135,21 +148,19 @@ def write_genome(
             lines += block.names
             starts.append(packer.length + block.starts)
             packer.append(block.codes)
-        text = lines[:-1].decode(find_encoding(bytes(lines), path))
-        named.append(pc.split_pattern(pa.array([text], pa.large_string()), "\n").values)
+        texts.append(lines.decode(find_encoding(bytes(lines), path)))
         done += path.stat().st_size
     packer.close()
-    names = pa.concat_arrays(named)
-    if len(names.unique()) < len(names):
+    text = "".join(texts)
+    names = pc.split_pattern(pa.array([text], pa.large_string()), "\n").values[:-1]
+    if repeated := _repeated(names, text):
         raise GpuburstError(
-            f"Two records in {', '.join(files.names[:3])} are named "
-            f"{Counter(names.to_pylist()).most_common(1)[0][0]!r}. A name ends at the header's "
-            "first space, and must be unique: rename one."
+            f"Two records in {', '.join(files.names[:3])} are named {repeated!r}. "
+            "A name ends at the header's first space, and must be unique: rename one."
         )
     offsets = np.concatenate([*starts, [packer.length]])
     remarks["Empty records"] += names.filter(np.diff(offsets) == 0).to_pylist()
-    records = np.column_stack([offsets[:-1], offsets[1:]])
-    writer.write("stretches", intersection(records, packer.runs.rows()).ravel())
+    writer.write("stretches", cut_at(packer.runs.rows(), offsets).ravel())
     writer.write("base_counts", packer.base_counts)
     writer.finish(
         Genome.kind, names, offsets, reading={"format": files.format}, notes=remarks.lines()
