@@ -20,6 +20,7 @@ from benchmarks.timing import Row, best_time
 from gpuburst.core.arrays import Array
 from gpuburst.core.events import can_overlap, parse_motifs
 from gpuburst.engine.devices import usable_cpus
+from gpuburst.store.base import Store
 
 SCANS = [
     ("G+C", 10_000),
@@ -125,14 +126,19 @@ def _read_with_pysam(path: Path) -> int:
         return sum(len(record.sequence) for record in records)
 
 
+def _ingest_anew(path: Path) -> Store:
+    """Under a new name, as removing an old store is no part of the work."""
+    return gb.ingest(path, inputs.SCRATCH / f"{time.time_ns()}.zarr")
+
+
 def ingest_fasta(device: str) -> Iterator[Row]:
     files = {
         "one chromosome": inputs.plain_chromosome(),
         "200,000 contigs": inputs.cut_into_contigs(inputs.generated_fasta(60_000_000), 5),
     }
     for shape, path in files.items():
-        seconds, genome = best_time(partial(gb.ingest, path, path.with_suffix(".zarr"), force=True))
-        their_seconds, length = best_time(partial(_read_with_pysam, path))
+        seconds, genome = best_time(partial(_ingest_anew, path), 0.5)
+        their_seconds, length = best_time(partial(_read_with_pysam, path), 0.5)
         assert genome.length == length
         work = f"`ingest`, plain FASTA, {length / 1e6:.0f} Mb in {shape}"
         yield Row(work, seconds, "`pysam.FastxFile`, reading only", their_seconds, 1)

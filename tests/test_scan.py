@@ -282,12 +282,14 @@ def test_one_tail_halves_the_p_value(genome_of):
 )
 def test_the_error_rate_on_random_dna(genome_of, contig, options, fewest):
     """Of 200 calls at an alpha of 0.2, up to 40 may find a region."""
-    random, false = np.random.default_rng(0), 0
-    for _ in range(200):
-        bases = random.choice(np.frombuffer(b"ACGT", np.uint8), 20_000).tobytes().decode()
-        cuts = [0, *np.sort(random.integers(0, 20_000, 20_000 // contig - 1)), 20_000]
-        genome = genome_of({i: bases[cuts[i] : cuts[i + 1]] for i in range(len(cuts) - 1)})
-        false += len(gb.scan(genome, **{"window": 100, "alpha": 0.2} | options).table) > 0
+    random = np.random.default_rng(0)
+    bases = random.choice(np.frombuffer(b"ACGT", np.uint8), (200, 4, 5000))
+    bases[random.random(bases.shape) < 1 / contig] = ord("N")
+    names = [[f"s{call}_{i}" for i in range(4)] for call in range(200)]
+    rows = (row.tobytes().decode() for row in bases.reshape(-1, 5000))
+    genome = genome_of(dict(zip(np.ravel(names), rows, strict=True)))
+    options = {"window": 100, "alpha": 0.2, "workers": 1} | options
+    false = sum(len(gb.scan(genome, region=own, **options).table) > 0 for own in names)
     assert fewest <= false <= 40
 
 
