@@ -16,6 +16,7 @@ import numpy as np
 
 import gpuburst
 from gpuburst.core.errors import GpuburstError, explaining_os_errors
+from gpuburst.core.paths import user_path
 from gpuburst.core.wording import listed
 from gpuburst.engine.fingerprints import Fingerprints
 from gpuburst.engine.threads import Take, Task
@@ -31,7 +32,7 @@ class Checkpoint:
     def __init__(self, folder: Any) -> None:
         if not isinstance(folder, str | os.PathLike) or not os.fspath(folder):
             raise GpuburstError(f"--checkpoint is {folder!r}, but must name a folder.")
-        self.folder = Path(folder).expanduser().absolute()
+        self.folder = user_path(folder).absolute()
         if self.folder.is_file():
             raise GpuburstError(f"--checkpoint {folder} is a file. Name a folder.")
         self._fingerprints = Fingerprints()

@@ -1,6 +1,5 @@
 """Runs tasks on the workers of a `dask.distributed` scheduler."""
 
-import functools
 import hashlib
 import json
 import os
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import dask
+from dask.task_spec import Task as DaskTask
 from distributed import Client, KilledWorker, as_completed, get_worker
 from distributed.comm import CommClosedError
 
@@ -24,7 +24,6 @@ from gpuburst.core.wording import counted
 from gpuburst.engine import worker
 from gpuburst.engine.devices import check_device
 from gpuburst.engine.parcels import Parcel, pack
-from gpuburst.engine.stores import content_digest
 from gpuburst.engine.threads import Take, Task
 
 RESUMING = "With --checkpoint DIR, the same command keeps its finished work."
@@ -93,97 +92,76 @@ class Cluster:
     def __init__(self, client: Any, device: str, quiet: bool) -> None:
         if client.status != "running" or client.asynchronous:
             raise GpuburstError("The Client is closed or asynchronous. Give one that is neither.")
-        self._client, self._quiet = client, quiet
-        self._call = worker.Call(uuid.uuid4().hex, device, gpuburst.__version__)
-        self._digest_of = functools.cache(content_digest)
+        self._client, self._call = client, worker.Call(device, gpuburst.__version__)
         self._sent: dict[bytes, Any] = {}  # the futures of large buffers, by their digests
-        self._capacities: dict[str, list[worker.Capacity]] = {}
-        with self._explaining_losses():
-            self._places()
-        self.devices = [each for own in self._capacities.values() for each in own]
+        with _explaining_losses():
+            while not (workers := self._survey()):
+                if not quiet:
+                    print("Waiting for a worker to join the cluster.", file=sys.stderr)
+                # Unlike `wait_for_workers`, a task makes an adaptive cluster start one.
+                client.submit(int, pure=False).result()
+        self.devices = [each for own in workers for each in own]
         gpus = sum(each.is_gpu for each in self.devices)
         self.has_gpus = gpus == len(self.devices)
         kinds = {"GPU": gpus, "CPU thread": len(self.devices) - gpus}
         sizes = ", ".join(counted(number, kind) for kind, number in kinds.items() if number)
-        self.name = f"a cluster of {counted(len(self._capacities), 'worker')} ({sizes})"
+        self.name = f"a cluster of {counted(len(workers), 'worker')} ({sizes})"
 
-    def _places(self) -> list[str]:
-        """A worker's address for each task that can run at once."""
-        while True:
-            present = self._client.nthreads()
-            if new := [address for address in present if address not in self._capacities]:
-                self._survey(new)
-            if places := [each for each in present for _ in self._capacities.get(each, ())]:
-                return places
-            if not self._quiet:
-                print("Waiting for a worker to join the cluster.", file=sys.stderr)
-            # Unlike `wait_for_workers`, a task makes an adaptive cluster start one.
-            self._client.submit(int, pure=False).result()
-
-    def _survey(self, addresses: list[str]) -> None:
-        answers = self._client.run(worker.survey, self._call, workers=addresses, on_error="return")
+    def _survey(self) -> list[list[worker.Capacity]]:
+        answers = self._client.run(worker.survey, self._call, on_error="return")
         for address, answer in answers.items():
             if isinstance(answer, ImportError):
                 raise GpuburstError(f"The worker {address} lacks a package: {answer}. Install it.")
-            if not isinstance(answer, Exception):
-                self._capacities[address] = answer
-            elif not isinstance(answer, OSError):  # that worker has just gone
+            if not isinstance(answer, list | OSError):  # that one would have just gone
                 raise answer
+        return [answer for answer in answers.values() if isinstance(answer, list)]
 
-    @contextmanager
-    def _explaining_losses(self) -> Iterator[None]:
-        try:
-            yield
-        except KilledWorker as error:
-            raise GpuburstError(
-                "One task ended several workers in turn, most likely for lack of memory. See "
-                f"their logs, and give each more memory or fewer threads. {RESUMING}"
-            ) from error
-        except (CancelledError, CommClosedError) as error:
-            raise GpuburstError(
-                f"The scheduler was lost, or it cancelled the work. Start it again. {RESUMING}"
-            ) from error
-
-    def _hold(self, kind: Any, *args: Any, place: str) -> Any:
+    def _hold(self, kind: Any, *args: Any) -> Any:
         """The future of `kind(*args)`. Unlike scattered data, it outlives its workers."""
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2**62}):
-            key = f"gpuburst-data-{uuid.uuid4().hex}"
-            return self._client.submit(
-                kind, *args, key=key, workers=[place], allow_other_workers=True
-            )
+        return self._client.submit(kind, *args, key=f"gpuburst-data-{uuid.uuid4().hex}")
 
-    def _send(self, task: Task, items: Sequence[Any], place: str) -> list[Any]:
+    def _send(self, task: Task, items: Sequence[Any]) -> list[Any]:
         """The futures of the parcel and its buffers. Those of the last step are not sent again."""
         pickled, buffers, stores = pack(task, items)
         digests = [hashlib.sha256(buffer).digest() for buffer in buffers]
-        self._sent = {
-            digest: self._sent.get(digest) or self._hold(bytes, bytes(buffer), place=place)
-            for digest, buffer in dict(zip(digests, buffers, strict=True)).items()
-        }
-        parcel = self._hold(Parcel, pickled, {x: self._digest_of(x) for x in stores}, place=place)
-        return [parcel, *(self._sent[digest] for digest in digests)]
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2**62}):
+            self._sent = {
+                digest: self._sent.get(digest) or self._hold(bytes, bytes(buffer))
+                for digest, buffer in dict(zip(digests, buffers, strict=True)).items()
+            }
+            return [self._hold(Parcel, pickled, stores), *map(self._sent.get, digests)]
 
     def run(self, task: Task, items: Sequence[Any], numbers: Sequence[int], take: Take) -> None:
-        futures: dict[Any, int] = {}
-        try:
-            with self._explaining_losses():
-                places = self._places()
-                data = self._send(task, items, places[0])
-                # Left alone, Dask would start all tasks where their data is. It still moves them
-                # to a worker that is idle or new.
-                for turn, number in enumerate(numbers):
-                    future = self._client.submit(
-                        *(worker.run_task, self._call, number, *data),
-                        key=f"gpuburst-{uuid.uuid4().hex}",
-                        workers=[places[turn % len(places)]],
-                        allow_other_workers=True,
-                    )
-                    futures[future] = number
-                for future, outcome in as_completed(
-                    futures, with_results=True, loop=self._client.loop
-                ):
-                    take(futures.pop(future), outcome)
+        name = f"gpuburst-{uuid.uuid4().hex}"
+        with _explaining_losses():
+            data = self._send(task, items)
+            # As producers, tasks queue for any idle worker, and do not all go where their data is.
+            graph = {
+                (name, number): DaskTask(
+                    (name, number), worker.run_task, self._call, number, *data, _data_producer=True
+                )
+                for number in numbers
+            }
+            futures = self._client.get(graph, list(graph), sync=False)
+            try:
+                for future, outcome in as_completed(futures, self._client.loop, with_results=True):
+                    take(future.key[1], outcome)
                     future.release()
-        finally:
-            for future in futures:
-                future.release()
+            finally:
+                for future in futures:
+                    future.release()
+
+
+@contextmanager
+def _explaining_losses() -> Iterator[None]:
+    try:
+        yield
+    except KilledWorker as error:
+        raise GpuburstError(
+            "One task ended several workers in turn, most likely for lack of memory. See "
+            f"their logs, and give each more memory or fewer threads. {RESUMING}"
+        ) from error
+    except (CancelledError, CommClosedError) as error:
+        raise GpuburstError(
+            f"The scheduler was lost, or it cancelled the work. Start it again. {RESUMING}"
+        ) from error

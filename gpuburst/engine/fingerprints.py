@@ -4,8 +4,10 @@ Pickles will not do: they hold paths and caches, and name a function without its
 """
 
 import copyreg
+import dis
 import functools
 import hashlib
+import importlib
 import site
 import sys
 import sysconfig
@@ -15,16 +17,18 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numba.core.dispatcher import Dispatcher
 
 from gpuburst.core.arrays import spans
 from gpuburst.core.errors import GpuburstError
-from gpuburst.engine.stores import content_digest, is_on_disk, without_caches
+from gpuburst.engine.stores import without_caches
 from gpuburst.store.arrays import StoredArray, strings_to_arrays
 from gpuburst.store.base import Store
 from gpuburst.store.flags import on_host
 
 LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 PLAIN = (type(None), bool, int, float, complex, str, range, slice, type(...), np.generic, np.dtype)
+CACHED_FUNCTION = type(functools.cache(id))
 ROWS_AT_ONCE = 1 << 22
 PLACE = ("path", "name", "notes", "sources", "temporary_folder", "attributes", "_arrays")
 
@@ -33,7 +37,6 @@ class Fingerprints:
     """Remembers those of stores, which do not change within a call."""
 
     def __init__(self) -> None:
-        self._of_folder = functools.cache(content_digest)
         self._of_store: dict[Store, bytes] = {}
 
     def of(self, value: Any) -> str:
@@ -71,10 +74,10 @@ class Fingerprints:
         if type(value) in (dict, types.MappingProxyType):
             return value.items()
         if isinstance(value, StoredArray):
-            return value.name, self._of_folder(value.store)
+            return (vars(value) | {"store": None},)  # it lists its chunks' checksums
         if isinstance(value, Store):
             own = {k: v for k, v in without_caches(value, vars(value)).items() if k not in PLACE}
-            return own, value.stretches, is_on_disk(value) and self._of_folder(value.path)
+            return own, value.stretches, sorted(value.attributes["arrays"].items())
         if isinstance(value, types.FunctionType):
             return _function_parts(value)
         if isinstance(value, types.CodeType):
@@ -91,7 +94,7 @@ class Fingerprints:
             return strings_to_arrays(value.take(np.arange(len(value))))
         if type(value) is np.ndarray or (hasattr(value, "chunks") and hasattr(value, "dtype")):
             return _array_parts(value)
-        if hasattr(value, "__wrapped__"):  # compiled or cached
+        if isinstance(value, CACHED_FUNCTION | Dispatcher | staticmethod | classmethod):
             return (value.__wrapped__,)
         if hasattr(value, "__dask_tokenize__"):
             return (value.__dask_tokenize__(),)
@@ -111,7 +114,7 @@ def _pickled_parts(value: Any) -> list[Any]:
     reduce = copyreg.dispatch_table.get(type(value))
     recipe = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(recipe, str):
-        return [recipe]
+        return [getattr(value, "__module__", None), recipe]
     parts = [list(part) if isinstance(part, Iterator) else part for part in recipe]
     if len(parts) > 2 and isinstance(parts[2], Mapping):
         parts[2] = sorted(without_caches(value, dict(parts[2])).items())
@@ -146,9 +149,10 @@ def _class_parts(kind: type) -> Any:
     return kind.__qualname__, kind.__bases__, members
 
 
-def _names_in(code: types.CodeType) -> set[str]:
+def _names_in(code: types.CodeType, *operations: str) -> set[str]:
     inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
-    return set(code.co_names).union(*map(_names_in, inner))
+    own = {each.argval for each in dis.get_instructions(code) if each.opname in operations}
+    return own.union(*(_names_in(each, *operations) for each in inner))
 
 
 def _cells(function: types.FunctionType) -> Iterator[Any]:
@@ -160,25 +164,33 @@ def _cells(function: types.FunctionType) -> Iterator[Any]:
 
 
 def _function_parts(function: types.FunctionType) -> Any:
-    code, home = function.__code__, function.__globals__.get("__name__")
-    held = [*_cells(function)], function.__defaults__, function.__kwdefaults__
-    if not _is_users(home):
-        is_named = "<" not in function.__qualname__ and not _is_users(function.__module__)
-        if is_named:
+    code, space, cells = function.__code__, function.__globals__, [*_cells(function)]
+    held = cells, function.__defaults__, function.__kwdefaults__
+    if not _is_users(space.get("__name__")):
+        home = sys.modules.get(function.__module__)
+        if getattr(home, function.__name__, None) is function and not _is_users(
+            function.__module__
+        ):
             return _name_and_version(function)
-        return home, code.co_qualname, code.co_firstlineno, held
-    names, used = sorted(_names_in(code)), {}
-    spaces = [function.__globals__, *(vars(x) for x in held[0] if _is_users_module(x))]
-    for space in spaces:  # grows by the user's own modules that the function names
-        for name in names:
-            if name in space:
-                used[space.get("__name__") if space is not spaces[0] else "", name] = space[name]
-                if _is_users_module(space[name]) and not any(
-                    vars(space[name]) is x for x in spaces
-                ):
-                    spaces.append(vars(space[name]))
-    return code, held, used
+        return space["__name__"], code.co_qualname, code.co_firstlineno, held
+    used = [space.get(name) for name in sorted(_names_in(code, "LOAD_GLOBAL", "LOAD_NAME"))]
+    imported = [_imported(name, space) for name in sorted(_names_in(code, "IMPORT_NAME"))]
+    attributes = sorted(_names_in(code, "LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM"))
+    modules = list(filter(_is_users_module, [*used, *cells, *imported]))
+    for module in modules:  # grows by the submodules that the function names
+        members = [vars(module).get(name) for name in attributes]
+        modules += [each for each in filter(_is_users_module, members) if each not in modules]
+        used += members
+    return code, held, used, vars(function)
 
 
 def _is_users_module(value: Any) -> bool:
     return isinstance(value, types.ModuleType) and _is_users(value.__name__)
+
+
+def _imported(name: str, space: dict[str, Any]) -> Any:
+    """What an import inside a function gives, whether or not that has run yet."""
+    try:
+        return importlib.import_module(name or space["__package__"])
+    except ImportError:
+        return None

@@ -7,12 +7,13 @@ import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import cloudpickle
 from numba.core.dispatcher import Dispatcher
 
 from gpuburst.core.errors import GpuburstError
+from gpuburst.engine.fingerprints import CACHED_FUNCTION
 from gpuburst.engine.stores import is_on_disk, lean_state
 from gpuburst.engine.threads import Task
 from gpuburst.kernels.compiler import Kernel
@@ -20,25 +21,27 @@ from gpuburst.store.arrays import StoredArray
 from gpuburst.store.base import Store
 
 LARGE_BYTES = 1 << 18
-CACHED_FUNCTION = type(functools.cache(id))
+MOST_BUFFERS = 16  # every task depends on each, which costs the scheduler time
+
+Stores: TypeAlias = dict[Path, dict[str, str]]  # with the digests of their arrays
 
 
 class _Packer(cloudpickle.Pickler):
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file, protocol=5, buffer_callback=self._stays_inside)
         self.buffers: list[memoryview] = []
-        self.stores: set[Path] = set()
+        self.stores: Stores = {}
 
     def _stays_inside(self, buffer: pickle.PickleBuffer) -> bool:
-        if is_large := buffer.raw().nbytes >= LARGE_BYTES:
+        if is_large := buffer.raw().nbytes >= LARGE_BYTES and len(self.buffers) < MOST_BUFFERS:
             self.buffers.append(buffer.raw())
         return not is_large
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, StoredArray):
-            self.stores.add(value.store)
+            self.stores.setdefault(value.store, {})
         elif isinstance(value, Store) and is_on_disk(value):
-            self.stores.add(value.path)
+            self.stores[value.path] = value.attributes["arrays"]
             return object.__new__, (type(value),), lean_state(value)
         elif isinstance(value, Kernel | Dispatcher):
             # A copy would be compiled anew, where the worker's own is in numba's cache.
@@ -53,7 +56,7 @@ class _Packer(cloudpickle.Pickler):
         return super().reducer_override(value)
 
 
-def pack(task: Task, items: Sequence[Any]) -> tuple[bytes, list[memoryview], set[Path]]:
+def pack(task: Task, items: Sequence[Any]) -> tuple[bytes, list[memoryview], Stores]:
     """The pickle, the large buffers that it leaves out, and the stores that it names."""
     packer = _Packer(file := io.BytesIO())
     try:
@@ -71,7 +74,7 @@ class Parcel:
     """A worker opens it once, and what it held lasts as long as Dask keeps the parcel."""
 
     pickled: bytes
-    stores: dict[Path, bytes]  # with their digests
+    stores: Stores
     opened: tuple[Task, Sequence[Any]] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:

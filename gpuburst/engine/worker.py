@@ -1,6 +1,7 @@
 """What runs in the workers of a cluster."""
 
 import functools
+import os
 import pickle
 import socket
 import threading
@@ -11,8 +12,8 @@ import gpuburst
 from gpuburst.core.errors import GpuburstError
 from gpuburst.engine.devices import Cpu
 from gpuburst.engine.parcels import Parcel
-from gpuburst.engine.stores import content_digest
 from gpuburst.engine.threads import Threads
+from gpuburst.store.base import read_attributes
 
 _preparing = threading.Lock()
 
@@ -28,7 +29,6 @@ class Capacity(NamedTuple):
 class Call(NamedTuple):
     """What all tasks of one call share."""
 
-    name: str
     device: str
     version: str
 
@@ -58,21 +58,20 @@ def survey(call: Call, dask_worker: Any) -> list[Capacity]:
     return [Capacity(own.has_gpus, device.budget, device.tile) for device in devices]
 
 
-@functools.lru_cache(1024)
-def _check_store(path: Path, digest: bytes, call: Call) -> None:
-    """Once in each call, as a store can be replaced between calls."""
-    if content_digest(path) != digest:
-        fault = "sees other content in" if path.exists() else "cannot see"
+def _check_store(path: Path, digests: dict[str, str]) -> None:
+    is_seen = os.access(path / "zarr.json", os.R_OK)
+    if not (is_seen and digests.items() <= read_attributes(path)["arrays"].items()):
         raise GpuburstError(
-            f"The worker at {socket.gethostname()} {fault} the store {path}. Workers read the "
-            "store themselves, so put it in a folder that all of them share. For raw files, name "
-            "such a folder with --tmp-dir."
+            f"The worker at {socket.gethostname()} "
+            f"{'sees other content in' if is_seen else 'cannot see'} the store {path}. Workers "
+            "read the store themselves, so put it in a folder that all of them share. For raw "
+            "files, name such a folder with --tmp-dir."
         )
 
 
-def _open(call: Call, parcel: Parcel, buffers: tuple[bytes, ...]) -> Any:
-    for path, digest in parcel.stores.items():
-        _check_store(path, digest, call)
+def _open(parcel: Parcel, buffers: tuple[bytes, ...]) -> Any:
+    for path, digests in parcel.stores.items():
+        _check_store(path, digests)
     try:
         # Copies are aligned and writable, as the arrays were that the kernels are compiled for.
         return pickle.loads(parcel.pickled, buffers=map(bytearray, buffers))
@@ -86,5 +85,5 @@ def _open(call: Call, parcel: Parcel, buffers: tuple[bytes, ...]) -> Any:
 def run_task(call: Call, number: int, parcel: Parcel, *buffers: bytes) -> Any:
     own = _devices_for(call)
     with _preparing:
-        task, items = parcel.opened = parcel.opened or _open(call, parcel, buffers)
+        task, items = parcel.opened = parcel.opened or _open(parcel, buffers)
     return own.call(task, items[number]) if own.has_gpus else task(Cpu(), items[number])
