@@ -1,21 +1,16 @@
 import gzip
+import re
 
 import naive
 import pytest
+import regex
 from hypothesis import given
 from hypothesis import strategies as st
+from reading import texts_of
 
 import gpuburst as gb
-from gpuburst.readers import files, tei
-from gpuburst.store import corpus as corpus_module
-
-
-def texts_of(corpus):
-    words = corpus.vocabulary.take(corpus.array("tokens").read()).to_pylist()
-    return {
-        name: words[a:b]
-        for name, (a, b) in zip(corpus.names.to_pylist(), corpus.stretches, strict=True)
-    }
+from gpuburst.readers import files
+from gpuburst.store import corpus_writing
 
 
 @pytest.fixture
@@ -80,7 +75,7 @@ def test_pieces_and_batches_cut_no_word(write, monkeypatch, encoding):
     text = "".join(f"wörd{i % 50} " + "\r\n" * (i % 7 == 0) for i in range(3000))
     monkeypatch.setattr(files, "SAMPLE_BYTES", 100)
     monkeypatch.setattr(files, "PIECE_BYTES", 201)
-    monkeypatch.setattr(corpus_module, "BATCH_BYTES", 999)
+    monkeypatch.setattr(corpus_writing, "BATCH_CHARACTERS", 999)
     corpus = gb.open(write({"a.txt.gz": gzip.compress(text.encode(encoding)), "b.txt": "wörd0"}))
     assert texts_of(corpus) == {"a": text.split(), "b": ["wörd0"]}
     assert corpus.counts.toarray().tolist() == [[60, 1]] + [[60, 0]] * 49
@@ -154,7 +149,7 @@ def tei_of(body, prolog=""):
     ],
 )
 def test_tei(tokens, monkeypatch, piece_bytes, body, expected):
-    monkeypatch.setattr(tei, "PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr(files, "PIECE_BYTES", piece_bytes)
     assert tokens(tei_of(body), "a.xml") == expected.split()
 
 
@@ -199,3 +194,83 @@ def test_xml_that_is_not_tei(tokens):
     assert tokens("<doc>x<t>a</t><t>b</t></doc>", "a.xml", text_element="t") == ["a", "b"]
     with pytest.raises(gb.GpuburstError, match=r"a\.xml is not well-formed.*line 2"):
         tokens(tei_of("<p>"), "a.xml")
+
+
+def test_compiled_patterns_keep_their_flags(tokens):
+    assert tokens("café au", token_pattern=re.compile(r"\w+", re.ASCII)) == ["caf", "au"]
+    assert tokens("Ab c", token_pattern=re.compile("[a-z] + # x", re.I | re.X), keep_case=True) == [
+        "Ab",
+        "c",
+    ]
+    assert tokens("a1b", token_pattern=regex.compile(r"[\w--\d]+", regex.V1)) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"token_pattern": re.compile(b"a")},
+        {"token_pattern": 5},
+        {"tokenizer": "split"},
+        {"tokenizer": str.upper},
+        {"tokenizer": lambda text: [1]},
+        {"tokenizer": str.split, "token_pattern": "a"},
+        {"encoding": "hex"},
+        {"include": 5},
+        {"column": "text"},
+        {"text_element": "p"},
+        {"layer": "lemma"},
+    ],
+)
+def test_options_that_cannot_serve_are_named(tokens, options):
+    with pytest.raises(gb.GpuburstError, match=next(iter(options)).replace("_", ".")):
+        tokens("a b", **options)
+
+
+@pytest.mark.parametrize("name", ["~draft", "~$a"])
+def test_a_name_may_start_with_a_tilde(write, monkeypatch, name):
+    monkeypatch.chdir(write({f"{name}.txt": "word", f"{name}.tsv": f"file\tsex\n{name}\tF"}))
+    corpus = gb.ingest(f"{name}.txt", f"{name}.zarr", metadata=f"{name}.tsv")
+    assert texts_of(corpus) == {name: ["word"]}
+    assert gb.open(f"{name}.zarr").metadata["sex"].tolist() == ["F"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_a_wide_encoding_needs_no_mark_and_no_ending_if_it_is_named(tokens, encoding):
+    assert tokens("Two words".encode(encoding), "a", encoding=encoding) == ["two", "words"]
+    assert tokens("Two/cd ./.".encode(encoding), "a", encoding=encoding) == ["two"]
+    with pytest.raises(gb.GpuburstError, match="--encoding"):
+        tokens("Two words".encode(encoding), "a")
+
+
+def test_tei_layers_and_header(write):
+    header = """<fileDesc><titleStmt><title>A <hi>tale</hi></title><author>Anon</author></titleStmt>
+    </fileDesc><profileDesc><creation><date when="1891">then</date></creation>
+    <textDesc><e:authorGender xmlns:e="e" key="F"/></textDesc>
+    <textClass><catRef scheme="#genre" target="#novel"/></textClass></profileDesc>"""
+    body = '<w lemma="cat" pos="N">Cats</w><w pos="P">,</w>'
+    body += '<note><w lemma="no">no</w></note><w pos="V">ran</w>'
+    folder = write({"a.xml": tei_of(body).replace("<p>head</p>", header)})
+    expected = {
+        "title": "A tale",
+        "author": "Anon",
+        "date": "1891",
+        "authorGender": "F",
+        "genre": "novel",
+    }
+    assert gb.open(folder).metadata.loc["a"].to_dict() == expected
+    assert texts_of(gb.open(folder, layer="lemma")) == {"a": ["cat", "ran"]}
+    assert texts_of(gb.open(folder, layer="tag")) == {"a": ["n", "v"]}
+    with pytest.raises(gb.GpuburstError, match="no <w>"):
+        gb.open(write({"a.xml": tei_of("plain")}), layer="tag")
+
+
+def test_eltec_headers_agree_with_its_table(eltec):
+    table = eltec.metadata
+    assert table["authorGender"].tolist() == table["author-gender"].tolist()
+
+
+def test_every_language_sample(data):
+    corpus = gb.open(data / "languages")
+    words = set(corpus.vocabulary.to_pylist())
+    assert {"väinämöinen", "tür", "пугачев", "寶"} <= words
+    assert any("cp1252 (2)" in note for note in corpus.notes)

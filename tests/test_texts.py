@@ -1,12 +1,14 @@
 """Choosing, reshaping and supplying texts."""
 
 from collections import Counter
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reading import counts_of, texts_of
 from scipy import sparse
 
 import gpuburst as gb
@@ -152,3 +154,23 @@ def test_a_file_in_both_inputs_is_named(folder, tmp_path):
     for other in (folder / "F/t2.txt", gb.ingest(folder / "F/t2.txt", tmp_path / "s.zarr")):
         with pytest.raises(gb.GpuburstError, match=r"Both inputs hold t2\."):
             gb.compare(folder, other)
+
+
+def test_a_store_of_chosen_texts_is_that_of_their_files(folder, tmp_path):
+    part, expected = gb.ingest(folder, tmp_path / "m.zarr", where="folder=M"), gb.open(folder / "M")
+    assert list(texts_of(part).values()) == list(texts_of(expected).values()) == TEXTS[4:]
+    assert list(counts_of(part).values()) == list(counts_of(expected).values())
+    contexts = [gb.show(x, word=WORDS[1], context=2).table["left"] for x in (part, expected)]
+    assert contexts[0].tolist() == contexts[1].tolist()
+    options = {"event": WORDS[1], "max_window": 9, "k": 2}
+    found = gb.windows(folder, where="folder=M", **options).table["loss"]
+    assert found.tolist() == gb.windows(expected, **options).table["loss"].tolist()
+
+
+def test_a_store_of_segments_gives_the_results_of_cutting_later(folder):
+    part = gb.open(folder, segment=10, where="folder=F,M")
+    assert [token for text in texts_of(part).values() for token in text] == list(chain(*TEXTS))
+    expected = gb.compare(folder, by="folder", segment=10, test="welch").table
+    pd.testing.assert_frame_equal(gb.compare(part, by="folder", test="welch").table, expected)
+    table = pd.DataFrame({"file": [f"t{i}" for i in range(8)], "n": range(8)})
+    assert gb.open(part, metadata=table).metadata.loc["F/t1:3", "n"] == "1"

@@ -30,12 +30,13 @@ READING = group(
     (
         "--format NAME",
         str,
-        "text, tei, tagged, fasta, 2bit or series. By default, from the ending or first lines.",
+        "text, table, tei, bnc, conllu, vertical, tagged, matrix, wordlist, fasta, 2bit or series. "
+        "By default, from the ending or first lines.",
     ),
     ("--encoding NAME", str, "Needed only beyond UTF-8, UTF-16 and Windows-1252."),
-    ("--column NAME", str, "The column of a table to read, by name or by number from 1."),
-    ("--layer NAME", str, "word (default) or tag."),
-    ("--text-element NAME", str, "The XML element that holds the text (default body)."),
+    ("--column NAME", str, "The column of texts or numbers, by name or by number from 1."),
+    ("--layer NAME", str, "word (default), lemma or tag."),
+    ("--text-element NAME", str, "The element that holds a text, in XML or a vertical file."),
     ("--keep-case", bool, "Tell The from the."),
     ("--token-pattern REGEX", str, r"What a token is. '\S+' splits on white space only."),
 ) + group(
@@ -48,7 +49,14 @@ READING = group(
     ("--skip BED", list[str], "Treat these places as gaps. Repeatable."),
     ("--masked NAME", str, "keep (default), or skip to treat lower-case bases as gaps."),
 )
-TEMPORARY = group("Reading", ("--tmp-dir DIR", str, "Where raw files get their temporary store."))
+TEXTS = group(
+    "Choosing texts",
+    ("--where CONDITION", list[str], "As year=1840..1879, year<1900 or author!=Ouida. Repeatable."),
+    ("--segment N", int, "Cut the texts into pieces of N tokens."),
+)
+TEMPORARY = group(
+    "Reading", ("--tmp-dir DIR", str, "Where temporary stores and unpacked files go.")
+)
 DEVICES = group(
     "Computing",
     ("--device NAME", str, "auto (default), cpu, gpu or gpu:0,1."),
@@ -64,4 +72,5 @@ WRITING = QUIET + group(
     ("--plot FILE", str, "A plot, as .png, .svg or .pdf."),
     ("--report FILE", str, "A page with findings, plots and table, as .html."),
     ("--top N", int, "Only the first N rows. A terminal shows 20 by default."),
+    ("--force", bool, "Replace a file that is write-protected."),
 )

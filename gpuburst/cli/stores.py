@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
@@ -9,7 +10,7 @@ import typer
 import gpuburst as gb
 from gpuburst.cli import options as opt
 from gpuburst.cli.app import Inputs, verb
-from gpuburst.core.wording import harmless
+from gpuburst.core.wording import counted, harmless
 
 INGEST = opt.QUIET + opt.group("Writing", ("--force", bool, "Replace a store that exists."))
 INFO = opt.QUIET + opt.group(
@@ -19,7 +20,7 @@ INFO = opt.QUIET + opt.group(
 )
 
 
-@verb(INGEST, opt.READING)
+@verb(INGEST, opt.TEXTS, opt.READING, opt.TEMPORARY)
 def ingest(
     inputs: Inputs,
     output: Annotated[str, typer.Option("--output", "-o", metavar="STORE", help="The new store.")],
@@ -34,22 +35,36 @@ def ingest(
         print(harmless(f"{store}\nWrote {output}."), file=sys.stderr)
 
 
-@verb(INFO, opt.READING, opt.TEMPORARY)
+@verb(INFO, opt.TEXTS, opt.READING, opt.TEMPORARY)
 def info(inputs: Inputs, **options: Any) -> None:
     """Show what was read.
 
     gpuburst info novels.zarr --verify
     """
+    from gpuburst.store.opening import open_stores
+
     as_json, verify = options.pop("json", False), options.pop("verify", False)
-    store = gb.open(inputs, **options)
-    if verify:
-        store.verify()
-    facts = store.info() | ({"verified": True} if verify else {})
+    described = []
+    for store in open_stores(inputs, **options):
+        if verify:
+            store.verify()
+        described.append(facts := store.info() | ({"verified": True} if verify else {}))
+        if not as_json:
+            print(harmless("\n".join([repr(store), *_lines(facts)])))
     if as_json:
-        print(json.dumps(facts, indent=2))
-        return
-    del facts["notes"]
-    print(harmless(repr(store)))
+        print(json.dumps(described if len(described) > 1 else described[0], indent=2))
+
+
+def _lines(facts: dict[str, Any]) -> Iterator[str]:
+    from gpuburst.readers.tokens import RULES
+
     for name, value in facts.items():
-        items = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
-        print(harmless(f"  {name:16}{', '.join(items) if isinstance(items, list) else items}"))
+        if name == "metadata_values":
+            yield from (f"    {column:15} {values}" for column, values in value.items())
+        elif name == "metadata":
+            yield f"  {name:18}{counted(len(value), 'column')}"
+        elif isinstance(value, dict):
+            pairs = (f"{key}={RULES.get(x, x)}" for key, x in value.items() if x is not None)
+            yield f"  {name:18}{', '.join(pairs)}"
+        elif name != "notes":
+            yield f"  {name:18}{', '.join(value) if isinstance(value, list) else value}"

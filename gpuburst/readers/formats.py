@@ -1,53 +1,95 @@
 """The formats, and the rule that gives a file its format."""
 
 import codecs
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from gpuburst.core.wording import Remarks
-from gpuburst.readers import fasta, plain, tagged, tei, twobit
-from gpuburst.readers.files import open_bytes
+from gpuburst.readers import (
+    bnc,
+    conllu,
+    contents,
+    counts,
+    fasta,
+    plain,
+    rows,
+    tagged,
+    tei,
+    twobit,
+    vertical,
+)
+from gpuburst.readers.contents import MATRIX, TEXTS, WORD_LIST
+from gpuburst.readers.files import COMPRESSED, open_bytes
+from gpuburst.readers.items import Items, as_strings
 from gpuburst.readers.options import Reading
 
 HEAD_BYTES = 4096
 
 
 class TextFormat(NamedTuple):
-    # Yields (label, passage). A file that holds several texts gives each a label of its own.
-    read: Callable[[Path, Reading, Remarks], Iterator[tuple[str, str]]]
+    read: Callable[[Path, Reading, Remarks], Items]
     layers: tuple[str, ...] = ("word",)
     is_tokenised: bool = False  # white space already separates the tokens
+    options: tuple[str, ...] = ()  # those that apply to some formats only
 
 
+LAYERS = ("word", "lemma", "tag")
 TEXT_FORMATS = {
     "text": TextFormat(plain.read),
-    "tei": TextFormat(tei.read),
-    "tagged": TextFormat(tagged.read, ("word", "tag"), is_tokenised=True),
+    "tei": TextFormat(tei.read, LAYERS, options=("text_element",)),
+    "bnc": TextFormat(bnc.read, LAYERS, True, ("column",)),
+    "conllu": TextFormat(conllu.read, LAYERS, True, ("column",)),
+    "vertical": TextFormat(vertical.read, LAYERS, True, ("column", "text_element")),
+    "tagged": TextFormat(tagged.read, ("word", "tag"), True),
+    TEXTS: TextFormat(rows.read, options=("column",)),
 }
+COUNT_FORMATS = {MATRIX: counts.read_matrix, WORD_LIST: counts.read_word_list}
 DNA_FORMATS = {"fasta": fasta.read, "2bit": twobit.read}
-SERIES = "series"
-READABLE = (*TEXT_FORMATS, *DNA_FORMATS, SERIES)
-EMPTY = "empty"
+SERIES = contents.SERIES
+READABLE = (*TEXT_FORMATS, *COUNT_FORMATS, *DNA_FORMATS, SERIES)
+EMPTY, ARCHIVE, ANY_TABLE, XML = "empty", "an archive", "a table", "XML"
+FAMILIES = {ANY_TABLE: (TEXTS, *COUNT_FORMATS, SERIES), XML: ("tei", "bnc", "vertical")}
+TABLE_ENDINGS = (
+    "csv",
+    "tsv",
+    "tab",
+    "xlsx",
+    "xlsm",
+    "xls",
+    "ods",
+    "parquet",
+    "json",
+    "jsonl",
+    "ndjson",
+)
 
-COMPRESSED = {".gz", ".bgz", ".xz", ".bz2", ".zst"}
 _ENDINGS = {
     "fasta": "fa fasta fna fas fsa ffn mfa faa",
     "2bit": "2bit",
-    "tei": "xml tei",
-    SERIES: "csv tsv npy npz",
+    "conllu": "conllu conllup conll",
+    "vertical": "vrt vert",
+    XML: "xml tei",
+    SERIES: "npy npz",
+    ANY_TABLE: " ".join(TABLE_ENDINGS),
+    ARCHIVE: "zip tar tgz tbz2 txz",
     "FASTQ": "fq fastq",
-    "a table": "xlsx xls ods parquet json jsonl",
-    "a formatted document": "pdf doc docx odt rtf epub html htm pages",
-    "an archive": "zip tar tgz 7z rar",
-    "annotated text": "conllu conll vrt vert",
+    "a formatted document (save it as plain text)": "pdf doc docx odt rtf epub html htm pages",
+    "an archive of another kind than zip or tar": "7z rar",
     "genome data other than sequences": "fai gzi dict bed bedgraph bw gff gff3 gtf vcf gb gbk sam",
-    "not a text": "png jpg jpeg gif svg db ini py r sh ipynb log bak tmp md5 xsd rng dtd",
+    "not a text": "png jpg jpeg gif svg db ini py r sh ipynb log bak tmp md5 xsd rng dtd mtx",
 }
 BY_ENDING = {f".{ending}": name for name, endings in _ENDINGS.items() for ending in endings.split()}
+ENDING = re.compile(r"(?=.*[A-Za-z])[A-Za-z0-9]{1,8}")
 FASTA_HEAD = re.compile(rb"\s*>.*[\r\n]+(>.*[\r\n]+)*[ACGTUNRYSWKMBDHV-]+\s*?([\r\n]|\Z)", re.I)
 XML_HEAD = re.compile(rb"\s*<(\?xml|TEI|teiCorpus)")
+JSON_HEAD = re.compile(rb'\s*\{\s*"[^"]*"\s*:')
+LIST_ROW = re.compile(rb"(?m)^(?:(?:\d+\t)*[^\t\n ]+(?:\t[\d.,]+)+|\d+\t[^\t\n ]+)\s*?$")
 
 
 def split_ending(name: str) -> tuple[str, str]:
@@ -55,29 +97,55 @@ def split_ending(name: str) -> tuple[str, str]:
     stem, dot, ending = name.rpartition(".")
     if stem and f".{ending.lower()}" in COMPRESSED:
         return split_ending(stem)
-    is_ending = stem and re.fullmatch(r"(?=.*[A-Za-z])[A-Za-z0-9]{1,8}", ending)
+    is_ending = stem and ENDING.fullmatch(ending)
     return (stem, dot + ending.lower()) if is_ending else (name, "")
 
 
-def format_of(path: Path) -> str:
-    """One of `READABLE`, `EMPTY`, or a few words on what the file is."""
-    if path.is_dir():  # a zarr array
-        return SERIES
-    ending = split_ending(path.name)[1]
-    if ending in BY_ENDING:
-        return BY_ENDING[ending]
+def without_endings(paths: pa.Array) -> pa.Array:
+    """A label such as that of `notes.csv#a.txt` is no file's name, and stays whole."""
+    labelled = pc.match_substring_regex(paths, r"\.[A-Za-z0-9]+#").to_numpy(False)
+    stems = [split_ending(path)[0] for path in paths.filter(~labelled).to_pylist()]
+    return pc.replace_with_mask(paths, ~labelled, as_strings(stems))
+
+
+def _head(path: Path, encoding: str | None) -> bytes:
     with open_bytes(path) as stream:
         head = stream.read(HEAD_BYTES)
     if head[:4] in twobit.BYTE_ORDERS:
-        return "2bit"
+        return head
     is_wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if head.startswith(b"%PDF") or (b"\0" in head and not is_wide and ending != ".txt"):
-        return "not a text"
-    head = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")  # enough to see its shape
+    if is_wide or (encoding and b"\0" in head):
+        head = head.decode("utf-16" if is_wide else encoding or "", "replace").encode()
+    return head.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def format_of(path: Path, encoding: str | None) -> str:
+    """One of `READABLE`, `EMPTY`, `ARCHIVE`, `ANY_TABLE`, or a few words on what the file is."""
+    if os.path.isdir(path):  # a zarr array
+        return SERIES
+    ending = split_ending(path.name)[1]
+    if (named := BY_ENDING.get(ending)) and named != XML:
+        return named
+    head = _head(path, encoding)
+    if head[:4] in twobit.BYTE_ORDERS:
+        return "2bit"
+    if head.startswith(b"%PDF") or (b"\0" in head and ending != ".txt" and not named):
+        return "not a text (if it is UTF-16, give --encoding utf-16-le)"
     if not head.strip():
         return EMPTY
-    if head.lstrip()[:1] == b">" and FASTA_HEAD.match(head.replace(b"\r", b"\n")):
-        return "fasta"
-    if XML_HEAD.match(head):
+    if b"\t" in head and not re.search(rb"<(TEI|teiCorpus|bncDoc)\b", head):
+        if conllu.HEAD.search(head):
+            return "conllu"
+        if vertical.is_vertical(head):
+            return "vertical"
+        if len(LIST_ROW.findall(head)) >= max(3, 0.9 * head.strip().count(b"\n")):
+            return ANY_TABLE
+    if b"<bncDoc" in head:
+        return "bnc"
+    if named or XML_HEAD.match(head):
         return "tei"
+    if head.lstrip()[:1] == b">" and FASTA_HEAD.match(head):
+        return "fasta"
+    if JSON_HEAD.match(head):
+        return ANY_TABLE
     return "tagged" if tagged.is_tagged(head) else "text"

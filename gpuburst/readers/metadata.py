@@ -2,22 +2,30 @@
 
 import csv
 import io
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import starmap
+from contextlib import suppress
+from itertools import islice, starmap, zip_longest
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks, listed
+from gpuburst.readers import sheets
+from gpuburst.readers.delimited import split
 from gpuburst.readers.files import read_text
-from gpuburst.readers.formats import BY_ENDING, split_ending
+from gpuburst.readers.formats import ANY_TABLE, BY_ENDING, split_ending, without_endings
+from gpuburst.readers.items import as_strings
+from gpuburst.readers.limits import check_fields, check_tree
 from gpuburst.readers.options import Reading
+from gpuburst.readers.tables import KEY_HEADING, container_of
+from gpuburst.readers.tables import read as read_table
 
 DELIMITERS = "\t,;| "
-KEY_HEADING = re.compile(r"(?i)(file|text|doc(ument)?)[ _-]?(name|id|path)?|name|id|path")
+KEY_COLUMNS = 200  # the key is among the first so many
 AMBIGUOUS = -1
 
 
@@ -36,22 +44,24 @@ class _Names:
     """The ways in which a table may name each text."""
 
     def __init__(self, files: Sequence[str]) -> None:
-        paths = list(map(_clean, files))
-        bases = [path.rpartition("/")[2] for path in paths]
-        stems = [split_ending(base)[0] for base in bases]
-        inner = [
-            path[: -len(base)] + stem for path, base, stem in zip(paths, bases, stems, strict=True)
+        paths = as_strings(list(map(_clean, files)))
+        bases = pc.replace_substring_regex(paths, "(?s)^.*/", "")
+        spellings = [
+            *(paths, without_endings(paths), bases, without_endings(bases)),
+            pc.replace_substring_regex(bases, r"\.(gz|xz|bz2|zst)$", ""),
+            pc.replace_substring_regex(paths, "^[^#]*#", ""),
         ]
-        unpacked = [re.sub(r"\.(gz|xz|bz2|zst)$", "", base) for base in bases]
-        labels = [path.rpartition("#")[2] for path in paths]
-        spellings = [paths, inner, bases, stems, unpacked, labels]
-        self.depths = [path.count("/") for path in paths]
+        self.depths = pc.count_substring(paths, "/").to_numpy()
         self.texts: dict[str, int] = {}
-        for names in [*spellings, *([name.lower() for name in names] for names in spellings)]:
-            own: dict[str, int] = {}
-            for text, name in enumerate(names):
-                own[name] = AMBIGUOUS if name in own else text
-            self.texts = own | self.texts  # a closer spelling wins
+        spellings += map(pc.utf8_lower, list(spellings))
+        for number, names in enumerate(spellings):
+            if not any(map(names.equals, spellings[:number])):
+                encoded = names.dictionary_encode()
+                codes = encoded.indices.to_numpy()
+                texts = np.unique(codes, return_index=True)[1]
+                texts[np.bincount(codes) > 1] = AMBIGUOUS
+                own = dict(zip(encoded.dictionary.to_pylist(), texts.tolist(), strict=True))
+                self.texts = own | self.texts  # a closer spelling wins
 
     def find(self, cell: str) -> int | None:
         """A cell may hold more of the path than the files' own names do, but no other folder."""
@@ -66,10 +76,10 @@ class _Names:
 
     def match(self, delimiter: str, rows: list[list[str]]) -> _Table:
         rows = [cleaned for row in rows if any(cleaned := list(map(_clean, row)))]
-        texts = [
-            [self.find(row[column]) if column < len(row) else None for row in rows]
-            for column in range(max(map(len, rows), default=0))
-        ]
+        texts = []
+        for cells in islice(zip_longest(*rows, fillvalue=""), KEY_COLUMNS):
+            found = {cell: self.find(cell) for cell in set(cells)}
+            texts.append(list(map(found.get, cells)))
         return _Table(delimiter, rows, texts, [len(set(column) - {None}) for column in texts])
 
 
@@ -86,17 +96,26 @@ def _ways_to_split(reading: Reading, remarks: Remarks) -> Iterator[tuple[str, li
     if not reading.metadata_paths:
         raise GpuburstError("metadata must be a path or a pandas DataFrame.")
     (path,) = reading.metadata_paths
-    if path.suffix.lower() not in (".csv", ".tsv") and path.suffix.lower() in BY_ENDING:
-        raise GpuburstError(f"Cannot read {path} as metadata. Save it as CSV or TSV.")
+    if BY_ENDING.get(split_ending(path.name)[1], ANY_TABLE) != ANY_TABLE:
+        raise GpuburstError(f"Cannot read {path} as metadata. Save it as CSV, TSV or xlsx.")
+    if (container := container_of(path)) == "sheets":
+        yield from (("", rows) for _, rows in sheets.read(path))
+        return
+    if container != "delimited":
+        blocks = list(read_table(path, Reading(), remarks))
+        names = list(dict.fromkeys(name for block in blocks for name in block.names))
+        yield "", [names, *(row for block in blocks for row in block.rows(names))]
+        return
     # --encoding describes the texts; the table follows it only if it must.
     try:
         text = "".join(read_text(path, None, remarks))
     except GpuburstError:
         text = "".join(read_text(path, reading.encoding, remarks))
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    check_tree(path, len(text))
     for delimiter in filter(text.__contains__, DELIMITERS):
         lines = io.StringIO(text.replace("\t", " ") if delimiter == " " else text)
-        yield delimiter, list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        with suppress(csv.Error):  # a stray quote, or the wrong separator
+            yield delimiter, list(split(lines, delimiter))
 
 
 def _find_header(table: _Table, key: int, source: str) -> int:
@@ -161,8 +180,12 @@ def _check_row(row: list[str], header: list[str], delimiter: str, place: str) ->
 def read(files: Sequence[str], reading: Reading, remarks: Remarks) -> list[tuple[str, list[str]]]:
     """The named columns, each with a cell for each of `files`. A text with no row is blank."""
     source = "the metadata" if isinstance(reading.metadata, pd.DataFrame) else str(reading.metadata)
-    tables = starmap(_Names(files).match, _ways_to_split(reading, remarks))
-    table = max(tables, key=lambda table: max(table.coverage, default=0), default=None)
+    table = None
+    for other in starmap(_Names(files).match, _ways_to_split(reading, remarks)):
+        if table is None or max(other.coverage, default=0) > max(table.coverage, default=0):
+            table = other
+        if len(files) in table.coverage:
+            break
     if table is None or not any(table.coverage):
         raise GpuburstError(
             f"No column of {source} matches the files' names ({listed(files, 3)}). "
@@ -179,11 +202,12 @@ def read(files: Sequence[str], reading: Reading, remarks: Remarks) -> list[tuple
         remarks["Left out above the metadata's header"] += [
             " ".join(row).strip() for row in table.rows[: start - 1]
         ]
+    check_fields(len(header))
     key = _choose_key(table, header, source)
 
     by_text: dict[int, list[str]] = {}
     for row, text in zip(table.rows[start:], table.texts[key][start:], strict=True):
-        if text is not None or "\n" in "".join(row):
+        if "\n" in "".join(row) or (text is not None and len(row) != len(header)):
             _check_row(
                 row,
                 header,

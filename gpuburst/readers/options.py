@@ -1,6 +1,5 @@
 """How files are read."""
 
-import codecs
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -8,11 +7,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from gpuburst.core.arrays import as_list
-from gpuburst.core.errors import GpuburstError, check_choice
+from gpuburst.core.errors import GpuburstError, check_choice, check_whole
+from gpuburst.core.paths import user_path
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 DNA_OPTIONS = ("region", "skip", "masked")
+PART_OPTIONS = ("where", "segment")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,10 @@ class Reading:
     layer: str = "word"
     text_element: str | None = None
     keep_case: bool = False
-    token_pattern: str | None = None
+    token_pattern: Any = None  # as text, or compiled
     tokenizer: Callable[[str], Iterable[str]] | None = None
+    where: str | Sequence[str] | None = None
+    segment: int | None = None
     region: PathLike | Sequence[PathLike] | None = None
     skip: PathLike | Sequence[PathLike] | None = None
     masked: str = "keep"
@@ -40,14 +43,22 @@ class Reading:
         if not all(isinstance(place, str | os.PathLike) for place in self._places):
             raise GpuburstError("--region and --skip take NAME:START-END or a BED file, as text.")
         check_choice("--layer", self.layer, ("word", "lemma", "tag"))
+        if self.segment is not None:
+            check_whole("--segment", self.segment, 1)
+        if not (self.tokenizer is None or callable(self.tokenizer)):
+            raise GpuburstError("tokenizer= takes a function from a text to its tokens.")
+        if self.tokenizer and self.token_pattern:
+            raise GpuburstError("tokenizer= and token_pattern= both say what a token is. Give one.")
+        if not all(isinstance(x, str) for x in as_list(self.include) + as_list(self.exclude)):
+            raise GpuburstError("--include and --exclude take globs such as '*.txt', as text.")
         if self.metadata_columns and self.metadata is None:
             raise GpuburstError("--metadata-columns names the columns of --metadata. Give both.")
         for path in self.metadata_paths:
             if not path.is_file():
                 raise GpuburstError(f"There is no metadata file {str(path)!r}.")
         try:
-            codecs.lookup(self.encoding or "utf-8")
-        except LookupError:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, TypeError, ValueError):
             raise GpuburstError(
                 f"--encoding {self.encoding} is unknown. Give one such as utf-8 or cp1251."
             ) from None
@@ -56,7 +67,7 @@ class Reading:
     def metadata_paths(self) -> list[Path]:
         """The metadata's file, if it has one."""
         is_path = isinstance(self.metadata, str | os.PathLike)
-        return [Path(self.metadata).expanduser()] if is_path else []
+        return [user_path(self.metadata)] if is_path else []
 
     @property
     def _places(self) -> list[PathLike]:
@@ -64,14 +75,17 @@ class Reading:
 
     @property
     def bed_paths(self) -> list[Path]:
-        return [
-            Path(path) for path in map(os.path.expanduser, self._places) if os.path.isfile(path)
-        ]
+        return [path for path in map(user_path, self._places) if os.path.isfile(path)]
 
     @property
     def is_selective(self) -> bool:
         """Whether only a part of a genome is wanted."""
         return bool(self._places) or self.masked == "skip"
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether only a part of a corpus is wanted, or its texts in pieces."""
+        return bool(as_list(self.where)) or self.segment is not None
 
     def chosen(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
@@ -84,5 +98,5 @@ class Reading:
 
     def refuse_except(self, allowed: Iterable[str], reason: str) -> None:
         """An option that would do nothing is a mistake."""
-        for name in sorted(self.chosen().keys() - set(allowed)):
+        for name in sorted(self.chosen().keys() - {*allowed, *PART_OPTIONS}):
             raise GpuburstError(f"--{name.replace('_', '-')} does not apply: {reason}.")

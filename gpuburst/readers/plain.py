@@ -16,16 +16,19 @@ GUTENBERG = re.compile(
 )
 
 
-def read(path: Path, reading: Reading, remarks: Remarks) -> Iterator[tuple[str, str]]:
+def read(path: Path, reading: Reading, remarks: Remarks) -> Iterator[str]:
     is_inside, has_marks = True, False
     for number, piece in enumerate(at_breaks(read_text(path, reading.encoding, remarks))):
-        parts = GUTENBERG.split(piece) if "***" in piece else [piece]
+        if "*" not in piece:
+            yield piece * is_inside
+            continue
+        parts = GUTENBERG.split(piece)
         marks = [mark.upper() for mark in parts[1::2]]
         has_marks |= bool(marks)
         if number == 0:
             is_inside = marks[:1] != ["START"]
         states = [is_inside, *(mark == "START" for mark in marks)]
         is_inside = states[-1]
-        yield "", "".join(part for part, keep in zip(parts[::2], states, strict=True) if keep)
+        yield "".join(part for part, keep in zip(parts[::2], states, strict=True) if keep)
     if has_marks:
         remarks["Read without Project Gutenberg's header and footer"].append(path.name)

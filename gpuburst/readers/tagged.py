@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gpuburst.core.wording import Remarks
 from gpuburst.readers.files import at_breaks, read_text
+from gpuburst.readers.layers import NO_TAG
 from gpuburst.readers.options import Reading
 
 TAG = re.compile(r"(?<=\S)/[^/\s]+(?!\S)")
@@ -22,10 +23,14 @@ def is_tagged(head: bytes) -> bool:
     return tagged >= 0.9 * len(items) > 0
 
 
-def read(path: Path, reading: Reading, remarks: Remarks) -> Iterator[tuple[str, str]]:
+def read(path: Path, reading: Reading, remarks: Remarks) -> Iterator[str]:
     for piece in at_breaks(read_text(path, reading.encoding, remarks)):
         if reading.layer == "word":
-            yield "", TAG.sub("", piece)
+            yield TAG.sub("", piece)
         else:
             pairs = (item.rpartition("/") for item in piece.split())
-            yield "", "".join(f"{tag} " for word, _, tag in pairs if ALPHANUMERIC.search(word))
+            yield "".join(
+                f"{tag if word and tag else NO_TAG} "
+                for word, _, tag in pairs
+                if ALPHANUMERIC.search(word or tag)
+            )

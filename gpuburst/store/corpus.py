@@ -1,7 +1,7 @@
 """A corpus: token numbers, a vocabulary, word-by-text counts, metadata and the texts themselves."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+import re
 from functools import cached_property
 from typing import Any
 
@@ -9,23 +9,30 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import coo_array, csc_array, csr_array
+from scipy.sparse import csr_array
 
-from gpuburst.core.arrays import Array, offsets_of
+from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks, counted, listed
 from gpuburst.readers import metadata
-from gpuburst.readers.discovery import Files
-from gpuburst.readers.formats import TEXT_FORMATS, split_ending
+from gpuburst.readers.items import as_strings
 from gpuburst.readers.options import Reading
-from gpuburst.readers.tokens import GIVEN_WORD, WORD, Tokenizer, Vocabulary
-from gpuburst.store.base import Indicator, Store, StoreWriter
+from gpuburst.readers.tokens import Tokenizer
+from gpuburst.store.arrays import StoredArray
+from gpuburst.store.base import Indicator, Store
 from gpuburst.store.matches import Matching, find_matches
 from gpuburst.store.words import word_pattern
 
-BATCH_BYTES = 16 << 20
+SHOWN_VALUES = 4
 
 Columns = list[tuple[str, pa.Array]]
+
+
+def no_positions(request: str) -> GpuburstError:
+    return GpuburstError(
+        f"{request} needs the words' positions, and a count matrix or a word list holds none. "
+        "Give the texts themselves, or lists of tokens."
+    )
 
 
 class Corpus(Store):
@@ -47,6 +54,29 @@ class Corpus(Store):
         cells, n_texts = self.strings("metadata"), len(self.offsets) - 1
         names = self.attributes["metadata_columns"]
         return [(name, cells[i * n_texts : (i + 1) * n_texts]) for i, name in enumerate(names)]
+
+    @cached_property
+    def table_columns(self) -> int:
+        """How many of the first columns came from --metadata, and not from the files."""
+        return self.attributes["table_columns"]
+
+    @property
+    def has_positions(self) -> bool:
+        return "tokens" in self._arrays or "tokens" in self.attributes["arrays"]
+
+    @property
+    def has_originals(self) -> bool:
+        """Whether the texts are kept with their case and punctuation."""
+        return "text_bytes" in self.attributes["arrays"]
+
+    def array(self, name: str) -> StoredArray:
+        if name == "tokens":
+            self.need_positions("This")
+        return super().array(name)
+
+    def need_positions(self, request: str) -> None:
+        if not self.has_positions:
+            raise no_positions(request)
 
     @property
     def metadata(self) -> pd.DataFrame:
@@ -73,13 +103,16 @@ class Corpus(Store):
         return number
 
     def find(self, event: str, **options: Any) -> Indicator:
+        self.need_positions("An event")
         matching = Matching(**options)
         return find_matches(self, event, word_pattern(self, event, matching.both_strands), matching)
 
     def with_metadata(self, reading: Reading) -> "Corpus":
         """The same corpus with another table than the one that the store holds."""
         other, remarks = copy.copy(self), Remarks()
-        other.columns = _read_metadata(self.strings("files").to_pylist(), reading, remarks)
+        files = self.strings("files")
+        own = self.columns[self.table_columns :]
+        other.columns, other.table_columns = read_metadata(files, own, reading, remarks)
         kept = [note for note in self.notes if "metadata" not in note.partition(":")[0].lower()]
         other.notes = kept + remarks.lines()
         other.sources = self.sources + reading.metadata_paths
@@ -87,140 +120,51 @@ class Corpus(Store):
 
     def describe(self) -> str:
         texts, tokens = counted(self.attributes["sequences"], "text"), counted(self.length, "token")
-        return f"a corpus of {texts}, {tokens} and {counted(len(self.vocabulary), 'distinct word')}"
+        kind, words = "a corpus" if self.has_positions else "counts", len(self.vocabulary)
+        return f"{kind} of {texts}, {tokens} and {counted(words, 'distinct word')}"
 
     def info(self) -> dict[str, Any]:
         commonest = np.argsort(-self.counts.sum(axis=1), kind="stable")[:10]
+        lengths = np.diff(self.offsets)
+        first = self.array("tokens").read(0, min(self.length, 20)) if self.has_positions else None
         return super().info() | {
             "vocabulary": len(self.vocabulary),
+            "text_lengths": {
+                "shortest": int(lengths.min()),
+                "median": int(np.median(lengths)),
+                "longest": int(lengths.max()),
+            },
+            **({} if first is None else {"first_tokens": self.vocabulary.take(first).to_pylist()}),
             "commonest_words": self.vocabulary.take(commonest).to_pylist(),
             "metadata": [name for name, _ in self.columns],
+            "metadata_values": {name: _outline(cells) for name, cells in self.columns},
         }
 
 
-class WordCounter:
-    """Counts words by text, from runs of tokens that each lie in one text."""
-
-    def __init__(self) -> None:
-        self._parts: list[tuple[Array, Array, Array]] = []
-
-    def add(self, tokens: Array, sizes: Array, texts: Array) -> None:
-        shape = int(tokens.max(initial=0)) + 1, len(sizes)
-        index = tokens.view(np.int32), offsets_of(sizes).astype(np.int32)
-        counts = csc_array((np.ones(len(tokens), np.int32), *index), shape=shape).tocsr()
-        counts.sum_duplicates()
-        entries = counts.tocoo()
-        self._parts.append((entries.data, entries.row, texts.astype(np.int32)[entries.col]))
-
-    def total(self, n_words: int, lengths: Array) -> csr_array:
-        data, words, texts = map(np.concatenate, zip(*self._parts, strict=True))
-        self._parts.clear()
-        data = data.astype(np.int64) if lengths.sum() >= 2**31 else data
-        return coo_array((data, (words, texts)), shape=(n_words, len(lengths))).tocsr()
+def _outline(cells: pa.Array) -> str:
+    """A column's commonest values, each with its number of texts."""
+    values, counts = cells.value_counts().flatten()
+    order = np.argsort(-counts.to_numpy(), kind="stable")[:SHOWN_VALUES]
+    shown = [
+        (re.sub(r"(?s)(?<=^.{29}).{2,}", "…", values[i].as_py()), counts[i].as_py()) for i in order
+    ]
+    outline = "; ".join(f"{value or '(blank)'} ({count:,})" for value, count in shown)
+    return outline + f" and {len(values) - len(shown):,} more" * (len(values) > len(shown))
 
 
-def _read_metadata(files: list[str], reading: Reading, remarks: Remarks) -> Columns:
-    has_table = reading.metadata is not None
-    table = metadata.read(files, reading, remarks) if has_table else []
-    folders = [file.rpartition("/")[0] for file in files]
-    if any(folders) and "folder" not in (name.lower() for name, _ in table):
-        table.append(("folder", folders))
-    return [(name, pa.array(cells, pa.large_string())) for name, cells in table]
-
-
-def _names_of(files: list[str]) -> list[str]:
-    """The files' names without their endings, unless that would make two of them alike."""
-    names = [split_ending(file)[0] for file in files]
-    return names if len(set(names)) == len(names) else files
-
-
-def _passages(
-    files: Files,
-    reading: Reading,
-    remarks: Remarks,
-    texts: list[str],
-    report: Callable[[int], None],
-) -> Iterator[tuple[int, bytes]]:
-    """Each passage with the number of its text. `texts` gains the file and label of each text."""
-    done = 0
-    for path, name in zip(files.paths, files.names, strict=True):
-        name = name.encode(errors="surrogateescape").decode(errors="replace")
-        previous = None
-        for label, passage in TEXT_FORMATS[files.format].read(path, reading, remarks):
-            if label != previous:
-                texts.append(name + label)
-                previous = label
-            yield len(texts) - 1, passage.encode()
-        if previous is None:
-            texts.append(name)
-        report(done := done + path.stat().st_size)
-
-
-def _batches(passages: Iterable[tuple[int, bytes]]) -> Iterator[tuple[Array, list[bytes]]]:
-    texts, batch, size = [], [], 0
-    for text, passage in passages:
-        texts.append(text)
-        batch.append(passage)
-        if (size := size + len(passage)) >= BATCH_BYTES:
-            yield np.array(texts), batch
-            texts, batch, size = [], [], 0
-    if batch:
-        yield np.array(texts), batch
-
-
-def write_corpus(
-    writer: StoreWriter,
-    files: Files,
-    reading: Reading,
-    remarks: Remarks,
-    report: Callable[[int], None],
-) -> None:
-    text_format = TEXT_FORMATS[files.format]
-    if reading.layer not in text_format.layers:
-        raise GpuburstError(
-            f"{files.format} files have no {reading.layer} layer. "
-            f"--layer can be {listed(text_format.layers)}."
-        )
-    pattern = reading.token_pattern or (GIVEN_WORD if text_format.is_tokenised else WORD)
-    vocabulary = Vocabulary(Tokenizer(pattern, reading.keep_case, reading.tokenizer))
-    stored_tokens = writer.array("tokens", np.uint32, compress=True)
-    stored_text = writer.array("text_bytes", np.uint8, compress=True)
-    counter = WordCounter()
-    text_files: list[str] = []
-    measures = []  # of each passage: its text, its tokens and its bytes
-    for texts, passages in _batches(_passages(files, reading, remarks, text_files, report)):
-        tokens, sizes = vocabulary.encode(passages)
-        stored_tokens.append(tokens)
-        stored_text.append(np.frombuffer(b"".join(passages), np.uint8))
-        counter.add(tokens, sizes, texts)
-        measures.append(np.array([texts, sizes, list(map(len, passages))]))
-    if not vocabulary.numbers:
-        raise GpuburstError(f"There are no words in {listed(files.names, 3)}.")
-
-    texts, *passage_sizes = np.hstack(measures)
-    lengths, byte_sizes = (
-        np.bincount(texts, x, len(text_files)).astype(int) for x in passage_sizes
-    )
-    names = _names_of(text_files)
-    remarks["Empty texts"] += [names[text] for text in np.flatnonzero(lengths == 0)]
-    table = _read_metadata(text_files, reading, remarks)
-    counts = counter.total(len(vocabulary.numbers), lengths)
-    for part in ("data", "indices", "indptr"):
-        writer.write(f"counts_{part}", getattr(counts, part))
-    writer.write("text_offsets", offsets_of(byte_sizes))
-    writer.write_strings("vocabulary", list(vocabulary.numbers))
-    writer.write_strings("files", text_files)
-    writer.write_strings("metadata", [cell for _, cells in table for cell in cells.to_pylist()])
-    choices = {
-        "format": files.format,
-        "layer": reading.layer,
-        "keep_case": reading.keep_case,
-        "token_pattern": pattern,
-        "tokenizer": repr(reading.tokenizer) if reading.tokenizer else None,
-    }
-    writer.finish(
-        *(Corpus.kind, names, offsets_of(lengths)),
-        metadata_columns=[name for name, _ in table],
-        reading=choices,
-        notes=remarks.lines(),
+def read_metadata(
+    files: pa.Array, own: Columns, reading: Reading, remarks: Remarks
+) -> tuple[Columns, int]:
+    """The columns of --metadata and then those of the files, and how many the first are."""
+    if reading.metadata is None:
+        return own, 0
+    encoded = files.dictionary_encode()  # the segments of a text share its row
+    table = metadata.read(encoded.dictionary.to_pylist(), reading, remarks)
+    given = {name.lower() for name, _ in table}
+    remarks["Fields of the files that the metadata replaces"] += [
+        x for x, _ in own if x.lower() in given
+    ]
+    kept = [(name, cells) for name, cells in own if name.lower() not in given]
+    return [(name, as_strings(cells).take(encoded.indices)) for name, cells in table] + kept, len(
+        table
     )

@@ -4,23 +4,27 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from gpuburst.core.arrays import DeviceArray, as_list
 from gpuburst.core.atomic import built_aside
 from gpuburst.core.errors import GpuburstError, explaining_os_errors
+from gpuburst.core.paths import check_place, user_path
 from gpuburst.core.progress import progress
 from gpuburst.core.wording import Remarks, listed
+from gpuburst.readers.archives import Unpacked
 from gpuburst.readers.discovery import Files, expand, find_files, is_store
 from gpuburst.readers.formats import DNA_FORMATS, SERIES
-from gpuburst.readers.options import DNA_OPTIONS, PathLike, Reading
+from gpuburst.readers.options import DNA_OPTIONS, PART_OPTIONS, PathLike, Reading
 from gpuburst.store.base import Store, StoreWriter, read_attributes
-from gpuburst.store.corpus import Corpus, write_corpus
+from gpuburst.store.corpus import Corpus
+from gpuburst.store.corpus_writing import write_corpus
 from gpuburst.store.flags import Flags, is_array
 from gpuburst.store.genome import Genome, write_genome
+from gpuburst.store.parts import write_part
 from gpuburst.store.series import Series, write_series
 
 Source: TypeAlias = Store | PathLike | DeviceArray | Sequence[Store | PathLike | DeviceArray]
@@ -47,32 +51,50 @@ def open_store(
 
 
 def open_stores(
-    source: Source, *, tmp_dir: PathLike | None = None, quiet: bool = False, **options: Any
+    source: Source,
+    *,
+    tmp_dir: PathLike | None = None,
+    quiet: bool = False,
+    labelled: bool = False,
+    **options: Any,
 ) -> list[Store]:
-    """Each store, DNA file and series is an input of its own. Text files are one corpus."""
+    """Each store, DNA file and series is an input of its own. Text files are one corpus.
+
+    With `labelled`, the caller itself reads the metadata of any input that is not a corpus.
+    """
     reading = _reading(options)
+    if reading.is_partial:
+        rest = {name: value for name, value in options.items() if name not in PART_OPTIONS}
+        whole = open_stores(source, tmp_dir=tmp_dir, quiet=quiet, labelled=labelled, **rest)
+        return [_temporary_part(store, reading, tmp_dir) for store in whole]
+    bare = replace(reading, metadata=None, metadata_columns=None) if labelled else reading
+
+    def with_options(store: Store) -> Store:
+        return _with_options(store, reading if isinstance(store, Corpus) else bare)
+
     stores: list[Store] = []
     raw: list[PathLike] = []
     for item in _sources(source):
         if isinstance(item, Store):
-            stores.append(_with_options(item, reading))
+            stores.append(with_options(item))
         elif is_array(item):
-            reading.refuse_except((), "the input is an array")
+            bare.refuse_except((), "the input is an array")
             stores.append(Flags(item))
         elif all(map(is_store, paths := expand(item))):
-            stores += [_with_options(_load(path), reading) for path in paths]
+            stores += [with_options(_load(path)) for path in paths]
         else:
             raw.append(item)
-    if raw:
+    if not raw:
+        return stores
+    with Unpacked(tmp_dir) as unpacked:
         remarks = Remarks()
-        files = find_files(raw, reading, remarks)
-        if files.format in (*DNA_FORMATS, SERIES):
-            for path, name, own in zip(files.paths, files.names, files.formats, strict=True):
-                one = Files([path], [name], own, (own,))
-                stores.append(_build_temporary(one, reading, remarks, tmp_dir, quiet))
-                remarks = Remarks()
-        else:
-            stores.append(_build_temporary(files, reading, remarks, tmp_dir, quiet))
+        files = find_files(raw, reading, remarks, unpacked)
+        if files.format not in (*DNA_FORMATS, SERIES):
+            return [*stores, _build_temporary(files, reading, remarks, tmp_dir, quiet)]
+        for path, name, own in zip(files.paths, files.names, files.formats, strict=True):
+            one = Files([path], [name], own, (own,), files.archives)
+            stores.append(_build_temporary(one, bare, remarks, tmp_dir, quiet))
+            remarks = Remarks()
     return stores
 
 
@@ -81,6 +103,7 @@ def ingest(
     output: PathLike,
     *,
     force: bool = False,
+    tmp_dir: PathLike | None = None,
     quiet: bool = False,
     **reading: Any,
 ) -> Store:
@@ -88,20 +111,33 @@ def ingest(
 
     `force` replaces a store that is there. The other keywords are those of `gb.open`.
     """
-    path, options, remarks = Path(output).expanduser(), _reading(reading), Remarks()
+    path, options, remarks = user_path(output), _reading(reading), Remarks()
+    check_place(path)
     if path.exists():
         if not _is_own_store(path):
             raise GpuburstError(f"{path} exists and is not a store. Give the store another name.")
         if not force:
             raise GpuburstError(f"The store {path} exists. Replace it with --force.")
+    if options.is_partial:
+        rest = {name: value for name, value in reading.items() if name not in PART_OPTIONS}
+        whole = _as_corpus(open_store(source, tmp_dir=tmp_dir, quiet=quiet, **rest))
+        _refuse_inputs_within(path, whole.sources)
+        with built_aside(path, replace_folder=force) as draft:
+            write_part(StoreWriter(draft), whole, options)
+        return _load(path)
     if not all(isinstance(item, str | os.PathLike) for item in _sources(source)):
         raise GpuburstError("ingest reads files, folders and globs. Give their names.")
-    files = find_files(_sources(source), options, remarks)
-    if path.exists() and any(path.resolve() in file.resolve().parents for file in files.paths):
-        raise GpuburstError(f"An input lies inside {path}. Give the store another name.")
-    with built_aside(path, replace_folder=force) as draft:
-        _build(draft, files, options, remarks, quiet)
+    with Unpacked(tmp_dir) as unpacked:
+        files = find_files(_sources(source), options, remarks, unpacked)
+        _refuse_inputs_within(path, [*files.paths, *files.archives])
+        with built_aside(path, replace_folder=force) as draft:
+            _build(draft, files, options, remarks, quiet)
     return _load(path)
+
+
+def _refuse_inputs_within(store: Path, inputs: list[Path]) -> None:
+    if store.exists() and any(each.resolve().is_relative_to(store.resolve()) for each in inputs):
+        raise GpuburstError(f"An input lies inside {store}. Give the store another name.")
 
 
 def _is_own_store(path: Path) -> bool:
@@ -158,12 +194,8 @@ def _build(path: Path, files: Files, reading: Reading, remarks: Remarks, quiet: 
     elif files.format == SERIES:
         allowed = ("include", "exclude", "format", "encoding", "column")
         reading.refuse_except(allowed, "the input is a numeric series")
-    elif reading.column is not None:
-        raise GpuburstError("--column does not apply: the input is not a table.")
     elif reading.is_selective:
         raise GpuburstError("--region, --skip and --masked do not apply: the input is not DNA.")
-    elif reading.text_element and files.format != "tei":
-        raise GpuburstError("--text-element does not apply: the input is not XML.")
     with progress("Reading", sum(file.stat().st_size for file in files.paths), quiet) as report:
         if files.format in DNA_FORMATS:
             write_genome(StoreWriter(path), files, reading, remarks, report)
@@ -173,18 +205,44 @@ def _build(path: Path, files: Files, reading: Reading, remarks: Remarks, quiet: 
             write_corpus(StoreWriter(path), files, reading, remarks, report)
 
 
+def _temporary(
+    write: Callable[[Path], None], name: str, sources: list[Path], tmp_dir: PathLike | None
+) -> Store:
+    place = user_path(tmp_dir or tempfile.gettempdir())
+    with explaining_os_errors(f"write a temporary store in {place} (--tmp-dir names the folder)"):
+        folder = _TemporaryFolder(place)
+        write(folder.path / "store")
+    store = _load(folder.path / "store")
+    store.temporary_folder, store.name, store.sources = folder, name, sources
+    return store
+
+
 def _build_temporary(
     files: Files, reading: Reading, remarks: Remarks, tmp_dir: PathLike | None, quiet: bool
 ) -> Store:
-    place = tmp_dir or tempfile.gettempdir()
-    with explaining_os_errors(f"write a temporary store in {place} (--tmp-dir names the folder)"):
-        folder = _TemporaryFolder(place)
-        _build(folder.path / "store", files, reading, remarks, quiet)
-    store = _load(folder.path / "store")
-    store.temporary_folder = folder
-    store.name = files.title
-    store.sources = [*files.paths, *reading.metadata_paths, *reading.bed_paths]
+    sources = [*files.paths, *files.archives, *reading.metadata_paths, *reading.bed_paths]
+    return _temporary(
+        lambda path: _build(path, files, reading, remarks, quiet), files.title, sources, tmp_dir
+    )
+
+
+def _as_corpus(store: Store) -> Corpus:
+    if not isinstance(store, Corpus) or "reading" not in store.attributes:
+        raise GpuburstError(
+            f"--where and --segment choose and cut texts from files or stores, but {store.name} "
+            "is none. For a part of a genome, give --region."
+        )
     return store
+
+
+def _temporary_part(store: Store, reading: Reading, tmp_dir: PathLike | None) -> Store:
+    corpus = _as_corpus(store)
+    return _temporary(
+        lambda path: write_part(StoreWriter(path), corpus, reading),
+        store.name,
+        store.sources,
+        tmp_dir,
+    )
 
 
 class _TemporaryFolder:

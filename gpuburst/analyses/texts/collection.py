@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,23 +15,12 @@ from gpuburst.core.arrays import Array, offsets_of
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import listed
 from gpuburst.kernels.occurrences import Ragged, positions_of
+from gpuburst.readers.items import as_strings
 from gpuburst.readers.tokens import Tokenizer
-from gpuburst.store.corpus import Columns, Corpus, WordCounter
+from gpuburst.store.corpus import Columns, Corpus, no_positions
+from gpuburst.store.counting import count_words
 
-TOKENS_AT_ONCE = 1 << 24
-
-
-def as_strings(values: Any) -> pa.Array:
-    return pa.array(values, pa.large_string())
-
-
-def count_words(tokens: Array, lengths: Array, n_words: int) -> csr_array:
-    counter, offsets = WordCounter(), offsets_of(lengths)
-    firsts = np.unique(offsets[:-1] // TOKENS_AT_ONCE, return_index=True)[1]
-    for first, stop in pairwise([*firsts, len(lengths)]):
-        own = tokens[offsets[first] : offsets[stop]]
-        counter.add(own, lengths[first:stop], np.arange(first, stop))
-    return counter.total(n_words, lengths)
+__all__ = ["Texts", "as_strings", "count_words"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +48,8 @@ class Texts:
         return cls(
             *(corpus.name, corpus.names, corpus.vocabulary, corpus.counts, np.diff(corpus.offsets)),
             *(corpus.summary, corpus.columns, corpus.sources, corpus.tokenizer),
-            load_tokens=lambda: corpus.array("tokens").read(),
-            load_original=original,
+            load_tokens=(lambda: corpus.array("tokens").read()) if corpus.has_positions else None,
+            load_original=original if corpus.has_originals else None,
         )
 
     @functools.cached_property
@@ -76,10 +64,7 @@ class Texts:
 
     def need_positions(self, request: str) -> None:
         if self.load_tokens is None:
-            raise GpuburstError(
-                f"{request} needs the words' positions, and a count matrix holds none. "
-                "Give the texts themselves, or lists of tokens."
-            )
+            raise no_positions(request)
         if self.offsets[-1] >= 2**32:
             raise GpuburstError(f"{request} takes up to 2³² tokens. Choose texts with --where.")
 

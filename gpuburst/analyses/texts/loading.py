@@ -13,6 +13,7 @@ from gpuburst.core.arrays import as_list
 from gpuburst.core.errors import GpuburstError, check_whole
 from gpuburst.store.corpus import Corpus
 from gpuburst.store.opening import open_store
+from gpuburst.store.parts import kept_note
 
 GIVEN = "group"  # the column of labels that came with the call
 
@@ -44,11 +45,9 @@ def load_texts(
         kept = [column for column in texts.columns if column[0] != name]
         texts = replace(texts, columns=[(name, as_column(by, len(texts.lengths), "by")), *kept])
         by = name
-    if where is not None:
+    if as_list(where):
         is_kept = meeting(texts, as_list(where))
-        texts = texts.subset(is_kept).noting(
-            [f"--where keeps {is_kept.sum():,} of {len(is_kept):,} texts."]
-        )
+        texts = texts.subset(is_kept).noting([kept_note(is_kept)])
     texts = ngrams(texts, ngram) if ngram > 1 else texts
     return segments(texts, segment) if segment else texts, by
 

@@ -2,19 +2,16 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy.sparse import coo_array, hstack
 
 from gpuburst.analyses.texts.collection import Texts, count_words
-from gpuburst.core.arrays import Array, enumerate_runs
+from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
-from gpuburst.core.wording import counted, listed
+from gpuburst.core.wording import listed
+from gpuburst.readers.items import joined
+from gpuburst.store.parts import cut
 
 LONGEST_NGRAM = 20
-
-
-def _joined(*parts: pa.Array, separator: str) -> pa.Array:
-    return pc.binary_join_element_wise(*parts, pa.scalar(separator, pa.large_string()))
 
 
 def ngrams(texts: Texts, n: int) -> Texts:
@@ -35,7 +32,7 @@ def ngrams(texts: Texts, n: int) -> Texts:
         encoded = pa.array(pairs).dictionary_encode()
         numbers, pairs = encoded.indices.to_numpy().view(np.uint32), encoded.dictionary.to_numpy()
         parts = vocabulary.take(pairs >> 32), texts.vocabulary.take(pairs & 0xFFFFFFFF)
-        vocabulary = _joined(*parts, separator=" ")
+        vocabulary = joined(*parts, separator=" ")
     return texts.noting(
         [f"Words and tokens below are {n}-grams: {len(vocabulary):,} distinct ones."],
         vocabulary=vocabulary,
@@ -47,19 +44,11 @@ def ngrams(texts: Texts, n: int) -> Texts:
 
 
 def segments(texts: Texts, size: int) -> Texts:
-    """Pieces of `size` tokens. A rest of under half that joins the piece before it."""
     texts.need_positions("--segment")
-    pieces = np.maximum((2 * texts.lengths + size) // (2 * size), 1)
-    text, piece = enumerate_runs(pieces)
-    lengths = np.where(piece == pieces[text] - 1, texts.lengths[text] - piece * size, size)
+    text, lengths, names, note = cut(texts.names, texts.lengths, size)
     return texts.noting(
-        [
-            f"Cut into {counted(len(text), 'segment')} of about {size:,} tokens, which count as "
-            "texts below. Those of one text are not independent, so p-values can be too small."
-        ],
-        names=_joined(
-            texts.names.take(text), pa.array(piece + 1).cast(pa.large_string()), separator=":"
-        ),
+        [note],
+        names=names,
         counts=count_words(texts.tokens, lengths, len(texts.vocabulary)),
         lengths=lengths,
         columns=[(name, cells.take(text)) for name, cells in texts.columns],

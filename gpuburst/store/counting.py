@@ -1,0 +1,47 @@
+"""From tokens to how often each word occurs in each text."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+
+from gpuburst.core.arrays import Array, offsets_of
+
+TOKENS_AT_ONCE = 1 << 22
+
+
+class WordCounter:
+    """Counts words by text, from runs of tokens that each lie in one text. Texts come in order."""
+
+    def __init__(self) -> None:
+        self._parts: list[tuple[Array, Array, Array, Array]] = []
+
+    def add(self, tokens: Array, sizes: Array, texts: Array) -> None:
+        texts, firsts = np.unique(texts, return_index=True)
+        bounds = np.append(offsets_of(sizes)[firsts], len(tokens)).astype(np.int32)
+        shape = int(tokens.max(initial=0)) + 1, len(texts)
+        ones = np.ones(len(tokens), np.int32)
+        # Transposing sorts in linear time, and brings a word's tokens in a text together.
+        by_word = csc_array((ones, tokens.view(np.int32), bounds), shape=shape).tocsr()
+        by_word.sum_duplicates()
+        by_text = by_word.tocsc()
+        self._parts.append((by_text.data, by_text.indices, np.diff(by_text.indptr), texts))
+
+    def total(self, n_words: int, lengths: Array) -> csr_array:
+        data, words, sizes, texts = map(np.concatenate, zip(*self._parts, strict=True))
+        self._parts.clear()
+        dtype = np.int64 if lengths.sum() >= 2**31 else np.int32
+        bounds = offsets_of(np.bincount(texts, sizes, len(lengths)).astype(np.int64))
+        arrays = data.astype(dtype, copy=False), words, bounds.astype(dtype)
+        counts = csc_array(arrays, shape=(n_words, len(lengths))).tocsr()
+        counts.sum_duplicates()
+        return counts
+
+
+def count_words(tokens: Array, lengths: Array, n_words: int) -> csr_array:
+    counter, offsets = WordCounter(), offsets_of(lengths)
+    firsts = np.unique(offsets[:-1] // TOKENS_AT_ONCE, return_index=True)[1]
+    for first, stop in pairwise([*firsts, len(lengths)]):
+        own = tokens[offsets[first] : offsets[stop]]
+        counter.add(own, lengths[first:stop], np.arange(first, stop))
+    return counter.total(n_words, lengths)
