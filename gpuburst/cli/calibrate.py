@@ -1,5 +1,6 @@
 """The verb that calibrates tests."""
 
+import functools
 from typing import Any
 
 import gpuburst as gb
@@ -46,4 +47,5 @@ def calibrate(inputs: Inputs, **options: Any) -> None:
     from gpuburst.analyses.calibrate.result import Calibration
     from gpuburst.cli.display import deliver
 
-    deliver(Calibration, gb.calibrate, {"source": inputs, **options})
+    run = functools.partial(gb.calibrate, force=options.get("force", False))
+    deliver(Calibration, run, {"source": inputs, **options}, [options.get("pvalues")])

@@ -8,9 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpuburst.core.arrays import Array, offsets_of
-from gpuburst.kernels.compiler import cpu_kernel
+from gpuburst.kernels.compiler import cpu_kernel, inline
 from gpuburst.kernels.occurrences import Ragged, gaps_between
 from gpuburst.kernels.random import below, draw
+
+Matrix = tuple[Array, Array, Array]  # the starts, texts and counts of sparse rows
 
 
 def _rows_like(positions: Ragged, splits: int) -> Ragged:
@@ -18,7 +20,7 @@ def _rows_like(positions: Ragged, splits: int) -> Ragged:
     return Ragged(starts, np.empty(starts[-1], np.uint32))
 
 
-@cpu_kernel
+@inline
 def _shuffle(key: np.uint64, values: Array) -> None:
     for index in range(1, len(values)):
         other = below(draw(key, np.uint64(index)), index + 1)
@@ -26,16 +28,41 @@ def _shuffle(key: np.uint64, values: Array) -> None:
 
 
 @cpu_kernel
-def _shuffle_rows(keys: Array, rows: Array) -> None:
-    for row in range(len(keys)):
-        _shuffle(keys[row], rows[row])
+def _place_texts(in_a: Array, keys: Array, order: Array, places: Array) -> None:
+    for split in range(len(keys)):
+        for text in range(len(order)):
+            order[text] = text
+        _shuffle(keys[split], order)
+        next_a, next_b = 0, len(order) // 2
+        for text in order:
+            joins = in_a[split, text]
+            places[split, text] = next_b + joins * (next_a - next_b)
+            next_a, next_b = next_a + joins, next_b + 1 - joins
 
 
-def deal(keys: Array, n_texts: int) -> Array:
-    """For each key, the new place of each text."""
-    places = np.tile(np.arange(n_texts, dtype=np.uint32), (len(keys), 1))
-    _shuffle_rows(keys, places)
+def places_of_texts(in_a: Array, keys: Array) -> Array:
+    """For each split, where each text goes: A's to the first half, each half in random order."""
+    places = np.empty(in_a.shape, np.uint32)
+    _place_texts(np.ascontiguousarray(in_a), keys, np.empty(in_a.shape[1], np.uint32), places)
     return places
+
+
+@cpu_kernel
+def _deal_counts(source: Matrix, places: Array, target: Matrix) -> None:
+    for row in range(len(target[0]) - 1):
+        word, place = row // len(places), places[row % len(places)]
+        own, first = slice(source[0][word], source[0][word + 1]), target[0][row]
+        texts, counts = source[1][own], source[2][own]
+        new_texts, new_counts = target[1][first:], target[2][first:]
+        for entry in range(len(texts)):
+            new_texts[entry], new_counts[entry] = place[np.uint32(texts[entry])], counts[entry]
+
+
+def dealt_counts(counts: csr_array, places: Array) -> csr_array:
+    starts = offsets_of(np.repeat(np.diff(counts.indptr), len(places))).astype(np.int32)
+    texts, values = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.int32)
+    _deal_counts((counts.indptr, counts.indices, counts.data), places, (starts, texts, values))
+    return csr_array((values, texts, starts), (len(starts) - 1, counts.shape[1]))
 
 
 @cpu_kernel
@@ -100,9 +127,7 @@ def scattered(positions: Ragged, keys: Array, tokens: int) -> Ragged:
 
 
 @cpu_kernel
-def _count(
-    rows: Ragged, length: int, lengths: Array, tally: Array, matrix: tuple[Array, Array, Array]
-) -> None:
+def _count(rows: Ragged, length: int, lengths: Array, tally: Array, matrix: Matrix) -> None:
     starts, texts, counts = matrix
     filled = 0
     for row in range(len(starts) - 1):

@@ -1,11 +1,11 @@
 """Whether p-values are uniform: Kolmogorov-Smirnov distances, and their critical values."""
 
+from functools import cache
+
 import numpy as np
 from scipy.special import smirnovi
 
 from gpuburst.core.arrays import Array
-
-BINS = 1000
 
 
 def distances(p: Array) -> Array:
@@ -16,14 +16,10 @@ def distances(p: Array) -> Array:
     return np.array([np.maximum(above, ordered.max(axis=-1)), above])
 
 
+@cache
 def critical_distances(n: int, alpha: float) -> Array:
     """The `distances` that `n` uniform values reach with a chance of `alpha`, of at most 0.01.
 
     So far out, the chance of passing both one-sided limits is under a millionth of `alpha`.
     """
     return smirnovi(n, [alpha / 2, alpha])
-
-
-def bins_of(p: Array) -> Array:
-    """The bin i holds the p-values above i / BINS, up to and including (i + 1) / BINS."""
-    return (p * (BINS - 1e-9)).astype(np.int16)

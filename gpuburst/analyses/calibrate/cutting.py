@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from gpuburst.analyses.texts.collection import Texts, count_words
 from gpuburst.core.arrays import Array
@@ -32,7 +33,8 @@ def choose_sizes(lengths: Array, n_texts: int | None, length: int | None) -> tup
         raise GpuburstError(f"{has}, and calibration needs {needed:,}. {remedy}.")
     if length is None:
         reaching = n_texts or math.ceil(LONG_ENOUGH * len(descending))
-        length = min(int(descending[reaching - 1]), max(USUAL_LENGTH, USUAL_TOKENS // reaching))
+        enough = max(USUAL_LENGTH, USUAL_TOKENS // (n_texts or len(descending)))
+        length = min(int(descending[reaching - 1]), enough)
     length = check_whole("--text-length", length, 1)
     long_enough = int((descending >= length).sum())
     if long_enough < needed:
@@ -53,20 +55,26 @@ def cut(texts: Texts, n_texts: int, length: int, seed: int) -> Texts:
     random, n_words = np.random.default_rng(seed), len(texts.vocabulary)
     eligible = np.flatnonzero(texts.lengths >= length)
     drawn = np.sort(random.choice(eligible, n_texts, replace=False))
-    lengths = np.full(n_texts, length)
+    lengths, vocabulary = np.full(n_texts, length), texts.vocabulary
     notes = [
         f"Drew {n_texts:,} of the {len(eligible):,} texts that have at least "
         f"{counted(length, 'token')}, and cut them to that length."
     ]
     if texts.load_tokens:
         tokens = np.concatenate([texts.tokens[x : x + length] for x in texts.offsets[drawn]])
+        counts = count_words(tokens, lengths, n_words)
     else:
         tokens = _tokens_at_random(texts, drawn, length, random)
         notes.append("A count matrix holds no order, so a cut keeps a random sample of the tokens.")
+        # The word for all that the matrix leaves out has no count, and so is never tested.
+        vocabulary = pa.concat_arrays([vocabulary, pa.nulls(1, vocabulary.type)])
+        counts = count_words(tokens, lengths, n_words + 1)[:n_words]
+        counts.resize(n_words + 1, n_texts)
     return replace(
         texts.noting(notes),
         names=texts.names.take(drawn),
-        counts=count_words(tokens, lengths, n_words + 1)[:n_words],
+        vocabulary=vocabulary,
+        counts=counts,
         lengths=lengths,
         columns=[],
         load_tokens=lambda: tokens,

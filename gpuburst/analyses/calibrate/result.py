@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpuburst.analyses.calibrate.trials import LEVELS, Tally
+from gpuburst.analyses.calibrate.trials import LEVELS, Run
 from gpuburst.analyses.result import Result
 from gpuburst.core.arrays import Array
+from gpuburst.kernels.pvalues import BINS
 from gpuburst.output.plots import calibration
 from gpuburst.stats import uniformity
 
 UNIFORMITY_LEVEL = 0.01
 KEYS = ["null", "test", "min_count"]
 
-Tallies = dict[str, list[tuple[range, Tally]]]  # for each null
+Tallies = dict[str, list[Run]]  # for each null
 
 
 @dataclass(repr=False, eq=False)
@@ -52,13 +53,13 @@ def make_tables(
     for null, runs in tallies.items():
         for index, test in enumerate(tests):
             for min_count, n_words in floors.items():
-                own = [tally for block, tally in runs if block.stop <= n_words]
-                by_split = sum(tally.by_split[index] for tally in own) / n_words
+                own = [found[index] for block, found in runs if block.stop <= n_words]
+                by_split = sum(tally.by_split for tally in own) / n_words
                 splits, key = (
                     by_split.shape[1],
                     dict(zip(KEYS, (null, test, min_count), strict=True)),
                 )
-                distances = np.hstack([tally.distances[index] for tally in own])
+                distances = np.hstack([tally.distances for tally in own])
                 level = UNIFORMITY_LEVEL / (n_words * len(tests))
                 is_far = distances >= uniformity.critical_distances(splits, level)[:, None]
                 verdicts = {"rejected": is_far[0], "anticonservative": is_far[1]}
@@ -69,12 +70,14 @@ def make_tables(
                     | _by_level(by_split.mean(axis=1))
                     | _by_level(by_split.std(axis=1, ddof=1) / np.sqrt(splits), "_se")
                 )
-                rates = np.hstack([tally.by_word[index] for tally in own]) / splits
-                found = {"ks": distances[0], "ks_anticonservative": distances[1]} | verdicts
-                by_word.append(pd.DataFrame(key | dict(words[:n_words]) | found | _by_level(rates)))
-                histograms.append(sum(tally.histogram[index] for tally in own))
+                rates = np.hstack([tally.by_word for tally in own]) / splits
+                measures = {"ks": distances[0], "ks_anticonservative": distances[1]} | verdicts
+                by_word.append(
+                    pd.DataFrame(key | dict(words[:n_words]) | measures | _by_level(rates))
+                )
+                histograms.append(sum(tally.histogram for tally in own))
     table = pd.DataFrame(rows)
-    ends = np.arange(1, uniformity.BINS + 1) / uniformity.BINS
+    ends = np.arange(1, BINS + 1) / BINS
     counted = pd.DataFrame(np.array(histograms), pd.MultiIndex.from_frame(table[KEYS]), ends)
     return table, pd.concat(by_word, ignore_index=True), counted
 
@@ -86,8 +89,8 @@ def _by_level(values: Array, ending: str = "") -> dict[str, Any]:
 def pvalue_table(tallies: Tallies, tests: list[str], words: pd.Series, splits: int) -> pd.DataFrame:
     p = np.empty((len(tallies), len(tests), len(words), splits))
     for own, runs in zip(p, tallies.values(), strict=True):
-        for block, tally in runs:
-            own[:, block.start : block.stop] = tally.p
+        for block, found in runs:
+            own[:, block.start : block.stop] = [tally.p for tally in found]
     axes = {"null": list(tallies), "test": tests, "word": words, "split": range(splits)}
     codes = pd.MultiIndex.from_product([range(size) for size in p.shape]).codes
     columns = {

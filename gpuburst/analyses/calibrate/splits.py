@@ -1,21 +1,28 @@
 """Splits under each null, stacked into one sample so that a test takes many at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import csr_array
 
 from gpuburst.analyses.texts.collection import Texts
 from gpuburst.analyses.word_tests.base import Sample
 from gpuburst.core.arrays import Array
+from gpuburst.engine.devices import Cpu
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels import nulls
 from gpuburst.kernels.occurrences import Ragged
 from gpuburst.kernels.random import draw
+from gpuburst.kernels.weights import Permutation
 
 NULLS = ("texts", "gaps", "words", "lengths")
 SHORTENING = 10  # of group A's texts, under `lengths`
+ROUND = 64  # splits that share their resamples of texts, as the words of one comparison do
+LAYING_OUT, DEALING, ORDERING, RESAMPLING = range(4)  # the uses of random numbers
 
 
 class Words(NamedTuple):
@@ -32,11 +39,11 @@ class Words(NamedTuple):
 class SplitTexts(Texts):
     """Texts in which each word of each split is a word of its own."""
 
-    places: Ragged  # of those words, before any text was shortened
+    lay_out: Callable[[], Ragged]  # those words' positions, before any text is shortened
     keys: Array
 
     def positions(self, words: Array, order: Array) -> Ragged:
-        return nulls.rejoined(self.places.select(words), self.lengths[-1], self.lengths, order)
+        return nulls.rejoined(self.lay_out().select(words), self.lengths[-1], self.lengths, order)
 
 
 @dataclass(frozen=True)
@@ -54,31 +61,46 @@ class Null:
     length: int
     seed: int
 
-    def keys(self, stream: int, numbers: range) -> Array:
+    def _keys(self, use: int, numbers: range) -> Array:
         """Random streams that depend on the seed, the null, their use and their number alone."""
         key = np.array([self.seed], np.uint64)
-        for counters in [NULLS.index(self.name)], [stream], numbers:
+        for counters in [NULLS.index(self.name)], [use], numbers:
             key = draw(key, np.array(counters, np.uint64))
         return key
 
+    def resampling_seed(self, split: int) -> int:
+        return int(self._keys(RESAMPLING, range(split // ROUND, split // ROUND + 1))[0])
+
+    @property
+    def deals(self) -> Permutation:
+        """Its nth resample is the nth split's choice of texts for group A."""
+        in_a = np.arange(self.n_texts) < self.n_texts // 2
+        return Permutation(int(self._keys(DEALING, range(1))[0]), in_a)
+
+    def count(self, words: Words) -> csr_array:
+        """Words by texts, before any split."""
+        return nulls.counts_by_text(
+            words.positions, self.length, np.full(self.n_texts, self.length)
+        )
+
     def sample(self, engine: Engine, words: Words, splits: range) -> Splits:
         """Group A is the first half of the texts. A row that lost every occurrence is left out."""
-        in_a, tokens = np.arange(self.n_texts) < self.n_texts // 2, self.n_texts * self.length
-        lengths = np.full(self.n_texts, self.length)
+        in_a, lengths = self.deals.in_a, np.full(self.n_texts, self.length)
+        keys, tokens = draw(words.keys[:, None], self._keys(LAYING_OUT, splits)), int(lengths.sum())
+        if self.name in ("texts", "lengths"):
+            chosen = np.vstack([each.T for each in self.deals.matrices(Cpu(), splits)])
+            places = nulls.places_of_texts(chosen, self._keys(ORDERING, splits))
+            lay_out = cache(partial(nulls.moved_with_texts, words.positions, places, self.length))
+        else:
+            method = nulls.with_shuffled_gaps if self.name == "gaps" else nulls.scattered
+            lay_out = cache(partial(method, words.positions, keys, tokens))
         if self.name == "lengths":
             lengths[in_a] = max(1, self.length // SHORTENING)
-        keys = draw(words.keys[:, None], self.keys(0, splits))
-        if self.name == "gaps":
-            places = nulls.with_shuffled_gaps(words.positions, keys, tokens)
-        elif self.name == "words":
-            places = nulls.scattered(words.positions, keys, tokens)
+        if self.name == "texts":
+            counts = nulls.dealt_counts(self.count(words), places)
         else:
-            dealt = nulls.deal(self.keys(1, splits), self.n_texts)
-            places = nulls.moved_with_texts(words.positions, dealt, self.length)
-        counts, nameless = nulls.counts_by_text(places, self.length, lengths), pa.nulls(0)
-        vocabulary = pa.array(keys.ravel()).cast(pa.large_string())
-        texts = SplitTexts(
-            self.name, nameless, vocabulary, counts, lengths, [], places=places, keys=~keys.ravel()
-        )
+            counts = nulls.counts_by_text(lay_out(), self.length, lengths)
+        fields = self.name, pa.nulls(0), pa.nulls(0), counts, lengths, []
+        texts = SplitTexts(*fields, lay_out=lay_out, keys=~keys.ravel())
         present = np.flatnonzero(np.diff(counts.indptr))
         return Splits(counts, present, lengths, in_a, engine, texts, in_a)

@@ -6,40 +6,45 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpuburst.analyses.calibrate.splits import Null, Words
+from gpuburst.analyses.calibrate.closed_forms import CLOSED_FORMS, Deals
+from gpuburst.analyses.calibrate.splits import ROUND, Null, Words
 from gpuburst.analyses.word_tests import TESTS
 from gpuburst.analyses.word_tests.base import Plan, WordTest
 from gpuburst.core.arrays import Array, spans
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.compiler import Device
+from gpuburst.kernels.pvalues import count_small
 from gpuburst.stats import uniformity
 
 LEVELS = {"05": 0.05, "01": 0.01, "001": 0.001}
-ROUND = 64  # splits that share their resamples of texts, as the words of one comparison do
 
 # The jobs follow from the data and the settings alone, so a checkpoint suits any engine.
-ENTRIES_AT_ONCE = 1 << 20
-MOST_PVALUES_IN_JOB = 1 << 21
-FEWEST_JOBS, SHORTEST_JOB_SECONDS, LONGEST_JOB_SECONDS = 16, 0.02, 1.0
-ROW_ENTRIES = 8  # what a word costs beside its occurrences
-SECONDS_PER_ENTRY = 5e-9
+ENTRIES_AT_ONCE = 1 << 21
+PVALUES_AT_ONCE = 1 << 17  # of one test, which then stay in the cache
+FEWEST_JOBS, SHORTEST_JOB_SECONDS, LONGEST_JOB_SECONDS = 16, 0.01, 1.0
+ROW_ENTRIES = 20  # what a word costs beside its occurrences
+SECONDS_PER_ENTRY, SECONDS_PER_DEALT_ENTRY, SECONDS_PER_OWN_VALUE = 3e-9, 1e-10, 1e-8
 SECONDS_PER_RESAMPLE = {
-    **dict.fromkeys(["permutation", "bootstrap", "bootstrap-separate"], 1e-11),
+    "permutation": 1e-11,
+    "bootstrap": 2e-11,
+    "bootstrap-separate": 4e-11,
     "iat": 2e-10,
-    "iat-weibull": 6e-10,
+    "iat-weibull": 7e-10,
     "iat-separate": 8e-10,
 }
-OWN_SECONDS_PER_VALUE = 1e-8
 
 
 class Tally(NamedTuple):
-    """What is kept of some words' p-values. Each array starts with an axis of tests."""
+    """What is kept of one test's p-values for some words."""
 
-    distances: Array  # then two-sided and anti-conservative, then words
-    by_word: Array  # false positives: then levels, then words
-    by_split: Array  # the same, with splits in place of words
+    distances: Array  # two-sided and anti-conservative, by words
+    by_word: Array  # false positives: levels by words
+    by_split: Array  # and levels by splits
     histogram: Array
-    p: Array | None  # then words, then splits
+    p: Array  # words by splits, with no words unless they are to be kept
+
+
+Run = tuple[range, list[Tally]]  # some words, and each test's tally of them
 
 
 class Job(NamedTuple):
@@ -59,73 +64,70 @@ class Trials:
 
     def run(
         self, engine: Engine, nulls: list[Null], words: Words, stops: list[int]
-    ) -> list[list[tuple[range, Tally]]]:
-        """For each null, the tallies of runs of words. No run passes one of `stops`."""
-        seconds = self._seconds(words.positions.sizes, nulls[0].n_texts)
-        share = seconds.sum() * len(nulls) / FEWEST_JOBS
-        longest = np.clip(share, SHORTEST_JOB_SECONDS, LONGEST_JOB_SECONDS)
-        jobs = []
-        for block in self._blocks(words.positions.sizes, seconds / longest, stops):
-            own = words.select(np.array(block))
-            step = _batch(own, seconds[block].sum() / self.splits / LONGEST_JOB_SECONDS)
-            size = step * max(1, int(2 * longest / seconds[block].sum() * self.splits / step))
-            pieces = spans(0, self.splits, size)
-            jobs += [Job(null, block, own, piece, step) for null in nulls for piece in pieces]
-        done = zip(jobs, engine.map(self._run_job, jobs, "Calibrating"), strict=True)
-        tallies: dict[Null, list[tuple[range, Tally]]] = {null: [] for null in nulls}
+    ) -> tuple[dict[str, list[Run]], list[str]]:
+        """For each null the tallies of runs of words, and the tests that gave NaN.
+
+        No run passes one of `stops`.
+        """
+        jobs = [job for null in nulls for job in self._jobs(null, words, stops)]
+        outcomes, undefined = zip(*engine.map(self._run_job, jobs, "Calibrating"), strict=True)
+        done = zip(jobs, outcomes, strict=True)
+        runs: dict[str, list[Run]] = {null.name: [] for null in nulls}
         for (null, block), group in itertools.groupby(done, lambda each: each[0][:2]):
             found = [outcome for _, outcome in group]
-            whole = found[0] if len(found) == 1 else self._tally(np.concatenate(found, axis=-1))
-            tallies[null].append((block, whole))
-        return list(tallies.values())
+            whole = found[0] if len(found) == 1 else map(self._tally, np.concatenate(found, -1))
+            runs[null.name].append((block, list(whole)))
+        return runs, sorted(set().union(*undefined))
 
-    def _seconds(self, counts: Array, n_texts: int) -> Array:
-        """Roughly what each word costs one core under one null."""
+    def _is_closed(self, name: str, null: Null) -> bool:
+        return null.name == "texts" and name in CLOSED_FORMS and self.tests[name] == TESTS[name]
+
+    def _seconds(self, null: Null, counts: Array) -> Array:
+        """Roughly what each word costs one core."""
         per_entry = per_word = 0.0
         for name, test in self.tests.items():
-            per_entry += SECONDS_PER_ENTRY + SECONDS_PER_RESAMPLE.get(name, 0) * self.resamples
-            if test is not TESTS.get(name):
+            per_entry += (
+                SECONDS_PER_DEALT_ENTRY if self._is_closed(name, null) else SECONDS_PER_ENTRY
+            )
+            per_entry += SECONDS_PER_RESAMPLE.get(name, 0) * self.resamples
+            if test != TESTS.get(name):
                 calls = self.resamples if name == "statistic" else 1
-                per_word += OWN_SECONDS_PER_VALUE * n_texts * calls
+                per_word += SECONDS_PER_OWN_VALUE * null.n_texts * calls
         return ((counts + ROW_ENTRIES) * per_entry + per_word) * self.splits
 
-    def _blocks(self, counts: Array, jobs: Array, stops: list[int]) -> list[range]:
-        """Runs of words, given how much of a job's time each word takes."""
-        memory = counts * ROUND / ENTRIES_AT_ONCE
-        kept = len(self.tests) * self.splits / MOST_PVALUES_IN_JOB
-        filled = np.cumsum(np.maximum(np.maximum(jobs, memory), kept)).astype(int)
-        cuts = np.union1d(np.flatnonzero(np.diff(filled)) + 1, [0, *stops])
-        return [range(*ends) for ends in itertools.pairwise(cuts.tolist())]
+    def _jobs(self, null: Null, words: Words, stops: list[int]) -> list[Job]:
+        """A job takes a run of words through all splits, or a very common word through some."""
+        seconds, jobs = self._seconds(null, words.positions.sizes), []
+        longest = np.clip(seconds.sum() / FEWEST_JOBS, SHORTEST_JOB_SECONDS, LONGEST_JOB_SECONDS)
+        filled = np.cumsum(np.maximum(seconds / longest, self.splits / PVALUES_AT_ONCE))
+        cuts = np.union1d(np.flatnonzero(np.diff(filled // 1)) + 1, [0, *stops])
+        for block in itertools.starmap(range, itertools.pairwise(cuts.tolist())):
+            own, per_split = words.select(np.array(block)), seconds[block].sum() / self.splits
+            most = min(ENTRIES_AT_ONCE / len(own.positions.values), LONGEST_JOB_SECONDS / per_split)
+            step = min(1 << int(np.log2(max(1, most))), ROUND)  # so that it divides a round
+            size = step * max(1, int(3 * longest / per_split / step))
+            jobs += [Job(null, block, own, piece, step) for piece in spans(0, self.splits, size)]
+        return jobs
 
-    def _run_job(self, device: Device, job: Job) -> Any:
-        """A tally. A word that is too common for one job gives the p-values of some splits."""
-        engine, n_words = Engine.within(device), len(job.block)
-        p = np.empty((len(self.tests), n_words, len(job.splits)))
-        for splits in spans(job.splits.start, job.splits.stop, job.step):
-            sample = job.null.sample(engine, job.words, splits)
-            seed = job.null.keys(2, range(splits.start // ROUND, splits.start // ROUND + 1))[0]
-            plan = Plan(int(seed), 0.05, "none", self.resamples, None)
-            found = np.ones((len(self.tests), n_words * len(splits)))
-            for row, test in zip(found, self.tests.values(), strict=True):
-                if len(sample.words):
-                    row[sample.words] = test.run(sample, plan).p
-            first = splits.start - job.splits.start
-            p[:, :, first : first + len(splits)] = found.reshape(len(found), n_words, -1)
-        return self._tally(p) if len(job.splits) == self.splits else p
+    def _run_job(self, device: Device, job: Job) -> tuple[list[Any], list[str]]:
+        """Each test's tally, or p-values if the job has only some splits; and which gave NaN."""
+        null, undefined = job.null, set()
+        sampled = [name for name in self.tests if not self._is_closed(name, null)]
+        p = {name: np.ones((len(job.block), len(job.splits))) for name in sampled}
+        for splits in spans(job.splits.start, job.splits.stop, job.step) if sampled else ():
+            sample = null.sample(Engine.within(device), job.words, splits)
+            plan = Plan(null.resampling_seed(splits.start), 0.05, "none", self.resamples, None)
+            words, columns = np.divmod(sample.words, len(splits))
+            for name in sampled if len(words) else ():
+                outcome = self.tests[name].run(sample, plan)
+                p[name][words, columns + splits.start - job.splits.start] = outcome.p
+                if any("NaN" in line for line in outcome.notes):
+                    undefined.add(name)
+        deals = Deals(device, null.count(job.words), null.length, null.deals, job.splits)
+        found = (p[name] if name in p else CLOSED_FORMS[name](deals) for name in self.tests)
+        is_whole = len(job.splits) == self.splits
+        return [self._tally(each) if is_whole else each for each in found], sorted(undefined)
 
     def _tally(self, p: Array) -> Tally:
-        bins = uniformity.bins_of(p)
-        is_false = np.stack([bins < round(x * uniformity.BINS) for x in LEVELS.values()], axis=1)
-        return Tally(
-            uniformity.distances(p).swapaxes(0, 1),
-            is_false.sum(axis=3, dtype=np.int32),
-            is_false.sum(axis=2, dtype=np.int32),
-            np.array([np.bincount(each.ravel(), minlength=uniformity.BINS) for each in bins]),
-            p if self.keeps_p else None,
-        )
-
-
-def _batch(words: Words, jobs_per_split: float) -> int:
-    """How many splits to test at a time. It divides a round."""
-    most = min(2 * ENTRIES_AT_ONCE / len(words.positions.values), 1 / jobs_per_split, ROUND)
-    return 1 << max(1, int(most)).bit_length() - 1
+        counts = count_small(p, np.array(list(LEVELS.values())))
+        return Tally(uniformity.distances(p), *counts, p if self.keeps_p else np.empty((0, 0)))

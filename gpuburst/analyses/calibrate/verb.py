@@ -1,7 +1,6 @@
 """`calibrate`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,20 +10,19 @@ from gpuburst.analyses.calibrate.cutting import choose_sizes, cut
 from gpuburst.analyses.calibrate.result import Calibration, make_tables, pvalue_table
 from gpuburst.analyses.calibrate.splits import NULLS, Null, Words
 from gpuburst.analyses.calibrate.trials import LEVELS, Trials
-from gpuburst.analyses.compare.verb import _tests as choose_tests
-from gpuburst.analyses.result import check_destination, strings
+from gpuburst.analyses.result import strings
 from gpuburst.analyses.texts.collection import Texts
 from gpuburst.analyses.texts.loading import load_texts
 from gpuburst.analyses.word_blocks import word_keys
-from gpuburst.analyses.word_tests import TESTS
+from gpuburst.analyses.word_tests import TESTS, choose_tests
 from gpuburst.analyses.word_tests.base import Sample
 from gpuburst.analyses.word_tests.gaps import fit_weibull
 from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError, check_choice, check_whole
+from gpuburst.core.paths import PathLike, check_destination, refuse_overwriting
 from gpuburst.core.wording import counted, listed, note
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.occurrences import Ragged, gaps_between
-from gpuburst.readers.options import PathLike
 
 USUAL_TESTS = ["permutation", "bootstrap-normal", "welch", "wilcoxon", "chi2", "llr"]
 MOST_SPLITS = 10**6
@@ -45,6 +43,7 @@ def calibrate(
     min_count: int | Sequence[int] = (20, 100),
     word: str | Sequence[str] | None = None,
     pvalues: PathLike | bool = False,
+    force: bool = False,
     seed: int = 0,
     device: str = "auto",
     workers: int | None = None,
@@ -75,6 +74,7 @@ def calibrate(
         min_count: The table has rows for the words that reach each of these in the cut texts.
         word: Use only these words.
         pvalues: True keeps every p-value in the result's `pvalues`. A path also saves them there.
+        force: Replace that file even if it is write-protected.
         loading: As in `gb.compare`.
     """
     tests = choose_tests(_expand(test, list(TESTS)) or USUAL_TESTS * (statistic is None), statistic)
@@ -90,10 +90,14 @@ def calibrate(
         keeps_p=pvalues not in (False, None),
     )
     path = (
-        None if pvalues in (True, False, None) else check_destination(pvalues, Calibration.writers)
+        None
+        if pvalues in (True, False, None)
+        else check_destination(pvalues, Calibration.writers, force)
     )
     engine = Engine(device, workers, quiet, scheduler, checkpoint)
     texts, _ = load_texts(source, quiet=quiet, **loading)
+    if path:
+        refuse_overwriting(path, texts.sources)
     if "gaps" in names:
         texts.need_positions("The null gaps")
     for name in (name for name, each in tests.items() if each.unit == "gap"):
@@ -105,8 +109,7 @@ def calibrate(
     nulls = [Null(name, n_texts, length, seed) for name in names]
 
     floors = [1] if as_list(word) else sorted(set(floors))
-    chosen = texts.choose_words(as_list(word), floors[0])
-    chosen = chosen[np.argsort(-texts.counts[chosen].sum(axis=1), kind="stable")]
+    chosen = _commonest_first(texts, as_list(word), floors[0])
     positions = texts.positions(chosen, np.arange(n_texts))
     reaching = {floor: n for floor in floors if (n := int((positions.sizes >= floor).sum()))}
     n_pvalues = len(nulls) * len(tests) * len(chosen) * trials.splits
@@ -119,8 +122,7 @@ def calibrate(
     study = {"null": names, "n_texts": n_texts, "text_length": length, "min_count": floors}
     study |= {"splits": trials.splits, "resamples": trials.resamples, "seed": seed}
     engine.identify("calibrate", input=positions, test=tests, pvalues=trials.keeps_p, **study)
-    found = trials.run(engine, nulls, words, list(reaching.values()))
-    tallies = {each.name: runs for each, runs in zip(nulls, found, strict=True)}
+    tallies, undefined = trials.run(engine, nulls, words, list(reaching.values()))
 
     described = _describe(engine.here, texts, chosen, positions, has_order)
     table, by_word, histograms = make_tables(tallies, list(tests), described, reaching)
@@ -128,6 +130,7 @@ def calibrate(
         *texts.summary,
         f"Tested {counted(len(chosen), 'word')} in {trials.splits:,} splits, on {engine.name}.",
         *note("Count thresholds that no word reaches", floors[len(reaching) :]),
+        *note("Tests that gave NaN, which counts as p = 1", undefined),
         *_findings(table),
     ]
     settings = {
@@ -142,14 +145,24 @@ def calibrate(
     if trials.keeps_p:
         raw = pvalue_table(tallies, list(tests), described["word"], trials.splits)
     result = Calibration(table, settings, summary, texts.sources, by_word, histograms, raw)
-    if path:
-        replace(result, table=raw).save(path)
+    if path and raw is not None:
+        result.save_table(raw, path, force)
         summary.append(f"Wrote {counted(n_pvalues, 'p-value')} to {path}.")
     return result
 
 
 def _expand(wanted: Any, everything: list[str]) -> list[Any]:
     return [x for each in as_list(wanted) for x in (everything if each == "all" else [each])]
+
+
+def _commonest_first(texts: Texts, named: list[str], min_count: int) -> Array:
+    try:
+        words = texts.choose_words(named, min_count)
+    except GpuburstError as error:
+        sizes = f"{len(texts.lengths):,} texts cut to {counted(texts.lengths[0], 'token')}"
+        remedy = "--n-texts and --text-length set that"
+        raise GpuburstError(f"{error} Words are counted in {sizes}; {remedy}.") from None
+    return words[np.argsort(-texts.counts[words].sum(axis=1), kind="stable")]
 
 
 def _describe(
