@@ -20,6 +20,8 @@ _HOMES = {
     "wt_distances": "api.traces",
     "window_counts": "api.primitives",
     "resample": "api.primitives",
+    "save_table": "output.saving",
+    "save_figure": "output.saving",
     "demo": "api.demo",
     "doctor": "api.doctor",
 }
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from gpuburst.api.primitives import resample, window_counts
     from gpuburst.api.stores import ingest, open
     from gpuburst.api.traces import wt_distances, wt_matrix
+    from gpuburst.output.saving import save_figure, save_table
 
 __all__ = [
     "GpuburstError",
@@ -49,6 +52,8 @@ __all__ = [
     "ingest",
     "open",
     "resample",
+    "save_figure",
+    "save_table",
     "scan",
     "show",
     "window_counts",

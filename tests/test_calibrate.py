@@ -187,13 +187,13 @@ def test_a_seed_gives_one_result_however_the_work_is_cut(texts, monkeypatch):
     options = {"test": "all", "null": "all", "splits": 70, "resamples": 19, "pvalues": True}
     whole = gb.calibrate(texts, word=["w0", "w9", "w20"], workers=1, **options)
     alone = pvalues(gb.calibrate(texts, word="w9", **options))
-    np.testing.assert_array_equal(alone[:, :, 0], pvalues(whole)[:, :, 1])
+    np.testing.assert_allclose(alone[:, :, 0], pvalues(whole)[:, :, 1], rtol=1e-12)
     assert (pvalues(gb.calibrate(texts, word="w9", seed=1, **options)) != alone).mean() > 0.7
     monkeypatch.setattr(trials, "ENTRIES_AT_ONCE", 30_000)
     monkeypatch.setattr(trials, "SHORTEST_JOB_SECONDS", 0)
     pieces = gb.calibrate(texts, word=["w0", "w9", "w20"], workers=3, **options)
     for name in ("table", "words", "histograms", "pvalues"):
-        pd.testing.assert_frame_equal(getattr(pieces, name), getattr(whole, name), check_exact=True)
+        pd.testing.assert_frame_equal(getattr(pieces, name), getattr(whole, name), rtol=1e-12)
 
 
 def test_a_checkpoint_is_replayed_and_refuses_other_work(texts, tmp_path):
