@@ -43,15 +43,10 @@ def write_delimited(frame: pd.DataFrame, file: BinaryIO, delimiter: str) -> None
     file.writelines(by_blocks(table, lines))
 
 
-def write_parquet(frame: pd.DataFrame, file: BinaryIO) -> None:
-    # A dictionary of floats, which are mostly distinct, takes time and saves no space.
-    repetitive = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind != "f"]
-    frame.to_parquet(file, index=False, use_dictionary=repetitive)
-
-
 TABLE_WRITERS: dict[str, Callable[[pd.DataFrame, BinaryIO], None]] = {
     ".tsv": lambda frame, file: write_delimited(frame, file, "\t"),
     ".csv": lambda frame, file: write_delimited(frame, file, ","),
-    ".parquet": write_parquet,
+    # Dictionaries would take over a third of the time, and most of these columns repeat little.
+    ".parquet": lambda frame, file: frame.to_parquet(file, index=False, use_dictionary=False),
     ".xlsx": write_xlsx,
 }

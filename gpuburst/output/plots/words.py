@@ -27,9 +27,13 @@ def _dots(ax: Any, x: Array, y: Array, colour: str, size: float, **style: Any) -
     ax.scatter(x, y, size * crowding, colour, linewidths=0, **style)
 
 
-def _legend(ax: Any, columns: int) -> None:
+def _legend(ax: Any) -> None:
+    """Above the axes, in one row if that fits."""
     style = {"frameon": False, "fontsize": 8.5, "handletextpad": 0.4, "columnspacing": 1}
-    legend = ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, **style)
+    for columns in (4, 2, 1):
+        legend = ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, **style)
+        if legend.get_window_extent().width < 1.15 * ax.bbox.width:  # the layout widens the axes
+            break
     for handle in legend.legend_handles:
         handle.set_alpha(1)
         if hasattr(handle, "set_sizes"):
@@ -63,7 +67,7 @@ def volcano(table: pd.DataFrame, groups: list[str], ax: Any) -> Any:
         _dots(ax, x[own], y[own], colour, 14, label=label, zorder=1 if colour == GREY else 2)
     is_flat = (y == y[0]).sum() > MOST_TIED
     if is_flat and np.isclose(p[0] * (table["resamples"].iloc[0] + 1), FLOORS).any():
-        ax.axhline(y[0], color=DARK_GREY, linewidth=0.6, ls=":", label="limit of the resamples")
+        ax.axhline(y[0], color=DARK_GREY, linewidth=0.6, ls=":", label="resampling limit")
     ax.axvline(0, color=GREY, linewidth=0.5, zorder=0)
     reach = 1.08 * max(abs(x).max(), 0.5)
     # Many words may share the smallest p, and their labels then need room above them.
@@ -71,7 +75,7 @@ def volcano(table: pd.DataFrame, groups: list[str], ax: Any) -> Any:
     ax.set(xlim=(-reach, reach), ylim=(-0.015 * top, top))
     ax.set_xlabel(f"log₂ of the rate in {a} over the rate in {b}")
     ax.set_ylabel("−log₁₀ p")
-    _legend(ax, 4 if len(a + b) < (12 if is_flat else 30) else 2)
+    _legend(ax)
     named = _top_words(x, significant)
     colours = np.where(significant[named], "black", DARK_GREY)
     label_points(ax, x, y, named, table["word"].iloc[named].tolist(), colours)
@@ -114,7 +118,7 @@ def burstiness_by_frequency(table: pd.DataFrame, ax: Any) -> Any:
     medians = bands.median()[bands.size() >= WORDS_FOR_MEDIAN]
     if len(medians) > 1:
         ax.plot(medians["x"], medians["y"], color=ORANGE, linewidth=1.4, label="median")
-    _legend(ax, 3)
+    _legend(ax)
     named = np.arange(len(x))
     if len(x) > MOST_LABELS:
         named = np.union1d(bands["y"].idxmin(), bands["y"].idxmax())
