@@ -38,7 +38,7 @@ COMPARE = opt.group(
 )
 SHOW = opt.group(
     "Showing",
-    ("--word W", str, "A word or a phrase."),
+    ("--word W", list[str], "A word or a phrase."),
     ("--context N", int, "List its occurrences, with N tokens on each side."),
 )
 THRESHOLDS = opt.group(
@@ -58,7 +58,7 @@ def as_groups(inputs: list[str], options: dict[str, Any]) -> dict[str, Any]:
 
 @verb(GROUPS, TEXTS, WORDS, COMPARE, opt.WRITING, opt.DEVICES, opt.SEED, READING)
 def compare(inputs: Inputs, **options: Any) -> None:
-    """Find the words that differ between two groups of texts, or between two inputs.
+    """Find the words that differ between two groups of texts.
 
     gpuburst compare novels --metadata metadata.tsv --by author-gender -o words.tsv
     """

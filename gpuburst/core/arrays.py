@@ -33,6 +33,10 @@ def as_list(value: Any) -> list[Any]:
     """An option that may be absent, given once or given several times."""
     if value is None:
         return []
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if getattr(value, "ndim", 0) == 1 and hasattr(value, "tolist"):  # of NumPy or pandas
+        return list(value.tolist())
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
 

@@ -68,7 +68,11 @@ def check_tests(
             sample.texts.need_positions(f"The {name} test")
         if test.unit == "text" and min(sample.sizes) < 2:
             remedy = "Drop --unit" if has_units else "Cut it into pieces with --segment N"
+            if not (has_units or sample.texts.load_tokens):
+                remedy = "Give the counts of each text"
+            other = "iat" if sample.texts.load_tokens else "llr"
             raise GpuburstError(
                 f"The group {groups[sample.sizes[1] < 2]} has 1 text. The {name} test measures how "
-                f"much texts vary within each group, so it needs two. {remedy}, or use --test iat."
+                f"much texts vary within each group, so it needs two. {remedy}, "
+                f"or use --test {other}."
             )

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, vstack
+from scipy.special import ndtr, stdtrit
 
 from gpuburst.analyses.result import strings
 from gpuburst.analyses.word_blocks import Work, by_blocks
@@ -18,7 +19,6 @@ from gpuburst.kernels.weights import Bootstrap
 from gpuburst.stats.text_tests import pooled_z
 
 INTERVAL_RESAMPLES = 999
-INTERVAL_RANKS = (24, 974)  # the 25th from each end, which leaves 2.5% beyond it
 
 
 def rate_ratio(counts: Any, tokens: Any) -> Array:
@@ -39,6 +39,10 @@ def _rows_by_group(matrix: csr_array, in_a: Array, dtype: Any) -> Rows:
 
 def log_ratio_intervals(sample: Sample, seed: int) -> Array:
     """The percentile interval when each group's texts are drawn with replacement."""
+    # Few texts understate their own spread, so the ranks move out to where Student's t would be.
+    n = min(sample.sizes)
+    tail = ndtr(stdtrit(n - 1, 0.025) * np.sqrt(n / (n - 1)))
+    rank = max(0, round(tail * (1 + INTERVAL_RESAMPLES)) - 1)
     weights = Bootstrap(seed, sample.in_a, sample.sizes, (1, 1), is_pooled=False)
     dtype = np.int32 if max(sample.sizes) * int(sample.lengths.max()) < 2**31 else np.float64
 
@@ -50,7 +54,7 @@ def log_ratio_intervals(sample: Sample, seed: int) -> Array:
         sums = device.get(sums).reshape(2, -1, INTERVAL_RESAMPLES)
         ratios = rate_ratio(sums[:, :-1], sums[:, -1])
         ratios.sort(axis=1)
-        return np.log2(ratios[:, INTERVAL_RANKS].T, dtype=float)
+        return np.log2(ratios[:, [rank, -1 - rank]].T, dtype=float)
 
     work = Work("Intervals", sample.spread + INTERVAL_RESAMPLES, 5e-9)
     return by_blocks(sample.engine, work, task)

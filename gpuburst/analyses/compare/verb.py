@@ -1,27 +1,28 @@
 """`compare` and its result."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from gpuburst.analyses.compare.cautions import cautions
 from gpuburst.analyses.compare.sampling import check_tests, make_sample
 from gpuburst.analyses.compare.table import make_table
-from gpuburst.analyses.result import Result, warn
+from gpuburst.analyses.result import Result
 from gpuburst.analyses.texts.groups import two_groups
 from gpuburst.analyses.texts.loading import load_texts
-from gpuburst.analyses.word_tests import TESTS, choose_tests, permutation
+from gpuburst.analyses.word_tests import choose_tests
 from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample, WordTest
 from gpuburst.core.arrays import as_list
 from gpuburst.core.errors import GpuburstError, check_choice, check_probability, check_whole
-from gpuburst.core.wording import counted, listed
+from gpuburst.core.wording import counted
 from gpuburst.engine.scheduler import Engine
 from gpuburst.output.plots.words import volcano
 from gpuburst.stats.corrections import CORRECTIONS, adjust
 from gpuburst.stats.sequential import MOST_RESAMPLES
 
+FEW_FOR_INTERVALS = "With under 5 texts in a group, the intervals of the log ratio are too narrow."
 RATES = {
     "bh": "a false discovery rate",
     "by": "a false discovery rate",
@@ -110,6 +111,8 @@ def compare(
         _check_resamples("--max-resamples", max_resamples),
     )
     engine = Engine(device, workers, quiet, scheduler, checkpoint)
+    if not (unit is None or isinstance(unit, str)):
+        raise GpuburstError("unit= names a column. Put each text's unit in a column of metadata=.")
     if by is None and other is None:
         raise GpuburstError("Give two inputs, or name the column that holds the groups with --by.")
     texts, column = load_texts(source, other, by, quiet=quiet, **loading)
@@ -131,7 +134,8 @@ def compare(
         f"A is {sides[0]} and B is {sides[1]}.",
         f"Tested {counted(len(table), 'word')}{floor}, on {engine.name}.",
         *(line for outcome in outcomes.values() for line in outcome.notes),
-        *_cautions(tests, outcomes, sample, plan),
+        *cautions(tests, outcomes, sample, plan, unit is not None),
+        *[FEW_FOR_INTERVALS] * int(min(sample.sizes) < 5 and table["log_ratio_low"].count() > 0),
         *(_finding(name, outcome, plan) for name, outcome in outcomes.items()),
     ]
     settings = {
@@ -166,54 +170,3 @@ def _finding(name: str, outcome: Outcome, plan: Plan) -> str:
     effort = f" (up to {most:,} resamples)" if most else ""
     found = counted(int((outcome.adjusted <= plan.alpha).sum()), "word")
     return f"Significant by {name}{effort}, at {rate} of {plan.alpha:g}: {found}."
-
-
-def _cautions(
-    tests: dict[str, WordTest], outcomes: dict[str, Outcome], sample: Sample, plan: Plan
-) -> list[str]:
-    """Where something other than the words may have decided the result."""
-    lines = []
-    by_token = [name for name, test in tests.items() if test.unit == "token"]
-    if by_token:
-        lines.append(
-            f"Tests of tokens ({listed(by_token)}) call far too many bursty words significant."
-        )
-    unguarded = [
-        name
-        for name, test in tests.items()
-        if test.unit == "text" and test is not TESTS["permutation"]
-    ]
-    if unguarded and permutation.test_lengths(sample, plan) <= permutation.GUARD_LEVEL:
-        lines.append(
-            warn(
-                f"The groups' texts differ in length, so {listed(unguarded)} can give rare words "
-                "p-values that are too small. The permutation test guards against that."
-            )
-        )
-    name, first = next(iter(outcomes.items()))
-    assert first.adjusted is not None
-    if first.adjusted.min() <= plan.alpha:
-        return lines
-    size_a, size_b = sample.sizes
-    # Past 64 in the smaller group the floor is too low to matter.
-    floor = (1 + (size_a == size_b)) / math.comb(size_a + size_b, min(size_a, size_b, 64))
-    alone, most = plan.alone(len(first.p)), int(np.max(first.resamples))
-    if name == "permutation" and floor > alone:
-        reach = "any word" if floor > plan.alpha else "a word on its own"
-        message = (
-            f"Groups of {size_a} and {size_b} texts are too small for {reach} to be significant: "
-            f"no p-value can be under {floor:.2g}. Add texts, or test fewer words."
-        )
-        lines.append(warn(message))
-    elif (
-        most
-        and np.min(first.resamples) == most
-        and first.p.min() * (1 + most) < 1.5
-        and plan.correction != "max-t"
-    ):
-        message = (
-            f"With {most:,} resamples the smallest p-values are at their floor, and do not pass "
-            "the correction. Raise --resamples, or leave it out where the number can adapt."
-        )
-        lines.append(warn(message))
-    return lines

@@ -1,5 +1,6 @@
 """A user's own test or statistic, on the texts' frequencies, in the manner of `scipy.stats`."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -17,11 +18,24 @@ VALUES_AT_ONCE = 1 << 20
 TIE = 100 * np.finfo(float).eps  # relative, as in `scipy.stats.permutation_test`
 
 
+def _check_signature(function: Callable[..., Any]) -> None:
+    try:
+        inspect.signature(function).bind(None, None, axis=-1)
+    except ValueError:
+        pass  # a built-in function may not tell
+    except TypeError:
+        raise GpuburstError(
+            "Your function must take (a, b, axis), and reduce `axis`, which runs over the texts."
+        ) from None
+
+
 def own_test(function: Callable[..., Any]) -> WordTest:
+    _check_signature(function)
     return WordTest(partial(_run_test, function), "text")
 
 
 def own_statistic(function: Callable[..., Any]) -> WordTest:
+    _check_signature(function)
     return WordTest(partial(_permute, function), "text")
 
 
@@ -40,17 +54,24 @@ def _call(function: Callable[..., Any], a: Array, b: Array, field: str) -> Array
     return values
 
 
-def _run_test(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcome:
+def _observe(function: Callable[..., Any], sample: Sample, field: str) -> tuple[Array, list[str]]:
+    """The function's value for each word, and a note of those that have none."""
+
     def task(device: Device, block: range) -> Array:
         values = _frequencies(sample, block)
-        return _call(function, values[:, sample.in_a], values[:, ~sample.in_a], "pvalue")
+        return _call(function, values[:, sample.in_a], values[:, ~sample.in_a], field)
 
     blocks = spans(0, len(sample.words), max(1, VALUES_AT_ONCE // len(sample.lengths)))
-    p = np.concatenate(sample.engine.map(task, blocks, "Testing"))
+    found = np.concatenate(sample.engine.map(task, blocks, "Testing"))
+    undefined = int(np.isnan(found).sum())
+    note = f"Your function gave NaN for {undefined:,} words, which count as p = 1."
+    return found, [note] * (undefined > 0)
+
+
+def _run_test(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcome:
+    p, notes = _observe(function, sample, "pvalue")
     if (p < 0).any() or (p > 1).any():
         raise GpuburstError("The test gave a p-value outside 0 to 1. Is it meant as statistic=?")
-    undefined = int(np.isnan(p).sum())
-    notes = [f"The test gave NaN for {undefined:,} words, which count as p = 1."] * (undefined > 0)
     return Outcome(np.nan_to_num(p, nan=1), notes=notes)
 
 
@@ -59,13 +80,11 @@ def _permute(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcom
     weights, size_a = Permutation(plan.seed, sample.in_a), sample.sizes[0]
     tails = np.zeros((2, len(sample.words)), np.int64)  # at most the observed value, and at least
     reported = np.zeros(len(sample.words), np.int64)
+    statistics, notes = _observe(function, sample, "statistic")
 
     def task(device: Device, item: tuple[Array, range]) -> Array:
         chosen, resamples = item
-        values = _frequencies(sample, chosen)
-        observed = _call(function, values[:, sample.in_a], values[:, ~sample.in_a], "statistic")[
-            :, None
-        ]
+        values, observed = _frequencies(sample, chosen), statistics[chosen, None]
         slack = (
             np.nan_to_num(TIE * np.abs(observed), posinf=0)
             + TIE * values.max(axis=1, keepdims=True) ** 2
@@ -99,4 +118,5 @@ def _permute(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcom
         )
         return reported[chosen] - before
 
-    return replace(plan.estimate([count], len(sample.words)), direction=tails[0] - tails[1])
+    outcome = plan.estimate([count], len(sample.words))
+    return replace(outcome, direction=tails[0] - tails[1], notes=notes + outcome.notes)
