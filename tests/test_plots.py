@@ -118,4 +118,4 @@ def test_any_figure_can_be_saved_and_stays_open(tmp_path):
 def test_a_script_with_no_font_gets_one_warning(tmp_path):
     with pytest.warns(UserWarning, match="Noto") as caught:
         comparison("\U00030000").save(tmp_path / "a.png")
-    assert len(caught) == 1
+    assert [each.filename for each in caught] == [__file__]

@@ -2,7 +2,6 @@
 
 import functools
 import shutil
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from gpuburst.core.arrays import Array
-from gpuburst.core.errors import GpuburstWarning, check_whole
+from gpuburst.core.errors import check_whole, warn_caller
 from gpuburst.core.paths import PathLike, refuse_overwriting
 from gpuburst.core.paths import check_destination as check_destination
 from gpuburst.core.wording import harmless, listed
@@ -40,7 +39,7 @@ def strings(values: Any, chosen: Array) -> Any:
 
 def warn(message: str) -> str:
     """Warn the caller, and return the same words as a line for the summary."""
-    warnings.warn(message, GpuburstWarning, stacklevel=3)
+    warn_caller(message)
     return f"Warning: {message}"
 
 

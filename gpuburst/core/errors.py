@@ -2,8 +2,12 @@
 
 import errno
 import numbers
+import sys
+import traceback
+import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -14,6 +18,13 @@ class GpuburstError(Exception):
 
 class GpuburstWarning(UserWarning):
     """The result is valid, but may not answer the question that was asked."""
+
+
+def warn_caller(message: str) -> None:
+    """The warning points at the first line outside this package."""
+    frames = traceback.walk_stack(sys._getframe())
+    inside = (frame.f_globals.get("__name__", "").startswith("gpuburst.") for frame, _ in frames)
+    warnings.warn(message, GpuburstWarning, stacklevel=1 + sum(takewhile(bool, inside)))
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:

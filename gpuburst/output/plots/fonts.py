@@ -1,12 +1,11 @@
 """Finds installed fonts for the scripts that matplotlib's own font lacks."""
 
-import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from gpuburst.core.errors import GpuburstWarning
+from gpuburst.core.errors import warn_caller
 from gpuburst.core.wording import listed
 
 
@@ -44,7 +43,7 @@ def _fallbacks(letters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
             lacks[family] = _lacking(path, letters)
             if not lacks[family]:
                 break
-    families = []
+    families: list[str] = []
     while True:
         best = min(lacks, key=lambda family: len(lacks[family] & letters))
         if lacks[best] >= letters:
@@ -77,7 +76,7 @@ def warn_of_missing(letters: frozenset[str]) -> None:
             f"No installed font has {listed(sorted(letters), 5)}, which the plot shows as boxes. "
             "Install the Noto fonts (in Debian, fonts-noto-core and fonts-noto-cjk), or save .svg."
         )
-        warnings.warn(message, GpuburstWarning, stacklevel=2)
+        warn_caller(message)
 
 
 def is_all_truetype(figure: Any) -> bool:
@@ -87,4 +86,5 @@ def is_all_truetype(figure: Any) -> bool:
 
     families = {family for text in figure.findobj(Text) for family in text.get_fontfamily()}
     fonts = (get_font(findfont(FontProperties(family=[family]))) for family in families)
-    return all((font.get_sfnt_table("maxp") or {}).get("maxPoints") for font in fonts)
+    tables = (font.get_sfnt_table("maxp") for font in fonts)
+    return all(table and table["maxPoints"] for table in tables)

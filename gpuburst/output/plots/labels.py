@@ -25,7 +25,7 @@ class _Crowd:
 
     def __init__(self, points: Array, size: Array) -> None:
         self.size = size.astype(int) + 1
-        counts = np.histogram2d(*points.T, [np.arange(each + 1) for each in self.size])[0]
+        counts = np.histogramdd(points, [np.arange(each + 1) for each in self.size])[0]
         self.sums = np.pad(counts.cumsum(0).cumsum(1), (1, 0))
 
     def within(self, low: Array, high: Array) -> Array:
@@ -36,7 +36,7 @@ class _Crowd:
 def _overlap(low: Array, high: Array, boxes: Array) -> Array:
     """Whether each box from `low` to `high` meets any of `boxes`. A point is a box too."""
     meets = (low[..., None, :] <= boxes[:, 1]) & (high[..., None, :] >= boxes[:, 0])
-    return meets.all(-1).any(-1)
+    return np.asarray(meets.all(-1).any(-1))
 
 
 def label_points(

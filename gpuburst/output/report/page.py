@@ -17,7 +17,6 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-import gpuburst
 from gpuburst.core.wording import harmless
 from gpuburst.output.glance import readable
 from gpuburst.output.plots.files import write_plot
@@ -26,7 +25,7 @@ from gpuburst.output.report.glossary import meaning
 MOST_CELLS = 2_000_000  # a page of about 15 MB, which sorts within a second
 ROWS_WITHOUT_SCRIPT = 50
 COLUMNS_IN_VIEW = 12
-LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyarrow", "dask", "matplotlib")
+PACKAGES = ("gpuburst", "numpy", "scipy", "numba", "pandas", "pyarrow", "dask", "matplotlib")
 WARNING = "Warning: "
 # The lines of `wording.note`, and others that tell what became of the input.
 REMARK = re.compile(r"Left out|Not tested|--where |[^:]+ \([\d,]+\): ")
@@ -106,7 +105,7 @@ def write_page(
     if table.shape[1] > COLUMNS_IN_VIEW:
         table = table[list(dict.fromkeys([*contents.glance, *table]))]
     script = (resources.files(__package__) / "table.js").read_text("utf-8")
-    versions = {"gpuburst": gpuburst.__version__, "Python": platform.python_version()}
+    versions = {name: metadata.version(name) for name in PACKAGES}
     page = (
         _templates()
         .get_template("page.html")
@@ -119,7 +118,7 @@ def write_page(
             data=_data(table),
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            versions=versions | {name: metadata.version(name) for name in LIBRARIES},
+            versions=versions | {"Python": platform.python_version()},
         )
     )
     file.write(page.encode(errors="backslashreplace"))
