@@ -119,6 +119,27 @@ def closed_forms(device: str) -> Iterator[Row]:
             yield from _closed_form(device, shape, test)
 
 
+def other_tests(device: str) -> Iterator[Row]:
+    """Those that have no target of their own, on the long texts."""
+    sample = sample_of("long")
+    counts, tokens = sample.moments.counts, sample.tokens
+    dense = sample.counts[sample.words].toarray() / sample.lengths
+    for test in ("bootstrap-normal", "chi2", "llr", "fisher"):
+        work, seconds, p = compare("long", device, test=test)
+        step = 200 if test == "fisher" else 1
+        baseline = partial(word_baselines.token_p, test, counts[:, ::step], tokens)
+        if test == "bootstrap-normal":
+            baseline = partial(word_baselines.scipy_p, test, dense, sample.in_a)
+        slow, expected = best_time(baseline, 0.3)
+        np.testing.assert_allclose(p[::step], expected, rtol=1e-4, atol=1e-290)
+        slow = slow * max(1, step / usable_cpus()) + table_seconds(sample, p)
+        yield Row(work, seconds, "SciPy" + ", scaled" * (step > 1), slow, 2)
+    yield Row(*compare("long", device, test="bootstrap-separate")[:2])
+    yield Row(*compare("long", device, test="iat-separate", resamples=999)[:2])
+    work, seconds, _ = compare("long", device, correction="max-t", resamples=9_999)
+    yield Row(f"{work}, `max-t`", seconds)
+
+
 def _gap_test(device: str, shape: str, test: str, resamples: int = 999) -> Row:
     """The baseline runs on some of the words, and is scaled by their occurrences."""
     work, seconds, p = compare(shape, device, test=test, resamples=resamples)
@@ -167,4 +188,4 @@ def burstiness(device: str) -> Iterator[Row]:
         yield Row(work, seconds, "`weibull_min.fit`, scaled", slow * scale, 100)
 
 
-BENCHMARKS = (permutations, bootstrap, closed_forms, gap_tests, burstiness)
+BENCHMARKS = (permutations, bootstrap, closed_forms, other_tests, gap_tests, burstiness)

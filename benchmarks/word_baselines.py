@@ -53,10 +53,25 @@ def product_p(frequencies: Any, in_a: Array, resamples: int, make_weights: Any) 
     return (1 + sum(on_all_cores(count, batches))) / (1 + resamples)
 
 
+def token_p(test: str, counts: Array, tokens: Array) -> Array:
+    """`counts` has a column for each word. Only Fisher's test needs a loop."""
+    if test == "fisher":
+        return np.array([stats.fisher_exact([own, tokens - own]).pvalue for own in counts.T])
+    observed = np.vstack([counts, tokens[:, None] - counts])
+    in_all = counts.sum(axis=0) / tokens.sum()
+    expected = np.vstack([np.outer(tokens, in_all), np.outer(tokens, 1 - in_all)])
+    if test == "chi2":
+        observed = observed + np.clip(expected - observed, -0.5, 0.5)
+    return stats.power_divergence(observed, expected, ddof=2, lambda_=int(test == "chi2")).pvalue
+
+
 def scipy_p(test: str, frequencies: Array, in_a: Array) -> Array:
     def run(words: range) -> Array:
         block = frequencies[words.start : words.stop]
         a, b = block[:, in_a], block[:, ~in_a]
+        if test == "bootstrap-normal":
+            error = block.std(axis=1) * np.sqrt(1 / a.shape[1] + 1 / b.shape[1])
+            return 2 * stats.norm.sf(np.abs(a.mean(axis=1) - b.mean(axis=1)) / error)
         if test == "welch":
             return stats.ttest_ind(a, b, axis=1, equal_var=False).pvalue
         return stats.mannwhitneyu(a, b, axis=1, method="asymptotic").pvalue
