@@ -86,6 +86,8 @@ class Fingerprints:
             return _class_parts(value)
         if isinstance(value, types.ModuleType):
             return (value.__name__,)
+        if value is np.random.mtrand._rand:  # unseeded, and held by each of SciPy's distributions
+            return ()
         if isinstance(value, property):
             return (value.fget,)
         if isinstance(value, functools.cached_property):
