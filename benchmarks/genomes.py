@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +15,7 @@ import pysam
 
 import gpuburst as gb
 from benchmarks import baselines, inputs
-from benchmarks.timing import Row, best_time
+from benchmarks.timing import Peak, Row, best_time, command
 from gpuburst.core.arrays import Array
 from gpuburst.core.events import can_overlap, parse_motifs
 from gpuburst.engine.devices import usable_cpus
@@ -31,7 +30,6 @@ SCANS = [
     ("TATAWAW", 1000),
 ]
 COUNTS = {"`cumsum`": baselines.cumsum_counts, "`move_sum`": baselines.bottleneck_counts}
-GIB = 1 << 30
 
 
 def _baseline(event: str, way: str, ready: dict[str, Array], *rest: Any) -> Array:
@@ -72,22 +70,9 @@ def scans(device: str) -> Iterator[Row]:
             yield Row(work, seconds, f"{faster} on {cut}", times[faster], 10)
 
 
-def _command(*arguments: object) -> int:
-    """Run gpuburst, and return its peak memory in bytes."""
-    # A child's peak includes its parent's at the fork, so a small process stands between.
-    report = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [sys.executable, "-m", "gpuburst", *map(str, arguments), "--quiet"]
-    installed = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # a user's copy has its bytecode
-    output = subprocess.check_output([sys.executable, "-S", "-c", report, *command], env=installed)
-    return int(output) * 1024
-
-
-def _scan_command(path: Path, window: int, device: str, *more: object) -> int:
+def _scan_command(path: Path, window: int, device: str, *more: object) -> Peak:
     options = "--event", "G+C", "--window", window, "--device", device
-    return _command("scan", path, *options, "-o", inputs.SCRATCH / "regions.bed", *more)
+    return command("scan", path, *options, "-o", inputs.SCRATCH / "regions.bed", *more)
 
 
 def _bedtools(path: Path) -> Path:
@@ -104,9 +89,7 @@ def _bedtools(path: Path) -> Path:
 
 def _beside_bedtools(path: Path, device: str, target: int) -> Row:
     seconds, _ = best_time(partial(_scan_command, path, 10_000, device), 4)
-    started = time.perf_counter()
-    counted = _bedtools(path)
-    their_seconds = time.perf_counter() - started
+    their_seconds, counted = best_time(partial(_bedtools, path), 0, fewest=1)
     theirs = pd.read_csv(counted, sep="\t", header=None, comment="#")
     theirs = theirs[(theirs[9] == 0) & (theirs[11] == 10_000)]  # whole windows with no N
     genome = gb.open(path)
@@ -154,7 +137,7 @@ def scan_contigs(device: str) -> Iterator[Row]:
     }
     for name, (way, sources) in ways.items():
         many, one = (best_time(partial(way, source))[0] for source in sources)
-        yield Row(f"{name}, a million contigs of 300", many, "one sequence of 300 Mb", one, None)
+        yield Row(f"{name}, a million contigs of 300", many, "one sequence of 300 Mb", one)
 
 
 def scan_gigabase(device: str) -> Iterator[Row]:
@@ -163,23 +146,20 @@ def scan_gigabase(device: str) -> Iterator[Row]:
     path.unlink()
 
 
-def scan_genome(device: str) -> Iterator[str]:
-    """Peak memory on 3.1 Gb, with one sequence past 2**31 positions. It needs 5 GB of disk."""
+def scan_genome(device: str) -> Iterator[Row]:
+    """Memory must stay under 1 GiB. One sequence passes 2**31 positions. It needs 5 GB of disk."""
     path, store = inputs.SCRATCH / "genome.fa", inputs.SCRATCH / "genome.zarr"
     inputs.write_fasta(path, [2_300_000_000, 500_000_000, 300_000_000])
     track = "--track", inputs.SCRATCH / "{event}.bedgraph", "--plot", inputs.SCRATCH / "genome.png"
     jobs = {
-        "`gpuburst ingest`": partial(_command, "ingest", path, "-o", store),
+        "`gpuburst ingest`": partial(command, "ingest", path, "-o", store),
         "`gpuburst scan`, G+C and AAAA, tracks and a plot": partial(
             _scan_command, store, 10_000, device, "--event", "AAAA", *track
         ),
         "`gpuburst scan`, G+C": partial(_scan_command, store, 10_000, device),
     }
     for work, job in jobs.items():
-        started = time.perf_counter()
-        peak = job()
-        seconds, verdict = time.perf_counter() - started, "" if peak < GIB else ", missed"
-        yield f"| {work}, 3.1 Gb | {seconds:.1f} s, {peak >> 20} MiB | | | | 1 GiB{verdict} |"
+        yield Row(f"{work}, 3.1 Gb", best_time(job, 0, fewest=1)[0])
     regions = pd.read_csv(inputs.SCRATCH / "regions.bed", sep="\t", header=None)
     far = regions[regions[6] > 2**31].iloc[-1]
     with path.open("rb") as file:  # the peak that lies furthest out, counted in the file itself
