@@ -84,8 +84,13 @@ def wt_distances(
         positions = check_whole(
             "positions", DEFAULT_POSITIONS if positions is None else positions, 1
         )
-    plan = Plan(engine, [signal], statistic, positions, check_whole("seed", seed, 0, 2**64 - 1))
-    return _square(values, lambda: plan.pairs(lengths), len(lengths))
+    plan = Plan([signal], statistic, positions, check_whole("seed", seed, 0, 2**64 - 1))
+
+    def compute() -> Array:
+        pairs = plan.pairs(engine, lengths, np.float64)
+        return np.multiply(pairs.matrix, pairs.unit, out=pairs.matrix)
+
+    return _square(values, compute, len(lengths))
 
 
 def _of_matrix(engine: Engine, matrix: Any) -> Any:

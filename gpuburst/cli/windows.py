@@ -17,6 +17,7 @@ WINDOWS = opt.group(
     ("--positions N", int, "Sample N starts. By default all, or 10,000 for hapax and ttr."),
     ("--solver NAME", str, "dp (default), pam++ or clara++."),
     ("--by sequence|COLUMN", str, "A choice for each sequence, or each value in the metadata."),
+    ("--where CONDITION", list[str], "As species=coli or year<1900. Repeatable."),
     ("--clusters N", int, "Cut the inputs into N clusters. By default, at the widest step."),
 )
 OUTPUTS = opt.group(
@@ -38,8 +39,9 @@ def windows(inputs: Inputs, **options: Any) -> None:
     from gpuburst.core.errors import check_choice
 
     distances, plot_kind = options.pop("distances", None), options.pop("plot_kind", None)
+    force = options.get("force", False)
     if distances is not None:
-        check_destination(distances, Windows.writers)
+        check_destination(distances, Windows.writers, force)
     if plot_kind is not None:
         check_choice("--plot-kind", plot_kind, PLOT_KINDS)
         if "plot" not in options:
@@ -49,8 +51,8 @@ def windows(inputs: Inputs, **options: Any) -> None:
         result = gb.windows(**options)
         result.plot_kind = plot_kind
         if distances is not None:
-            result.save_distances(distances)
+            result.save_distances(distances, force=force)
             result.summary.append(f"Wrote {distances}.")
         return result
 
-    deliver(Windows, choose, {"source": inputs, **options})
+    deliver(Windows, choose, {"source": inputs, **options}, also=[distances])

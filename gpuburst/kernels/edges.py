@@ -10,6 +10,8 @@ from gpuburst.core.arrays import Array, DeviceArray
 from gpuburst.kernels.compiler import Kernel, Number, cpu_kernel, inline
 from gpuburst.kernels.grid import layer, layers, thread, threads
 
+ZERO = np.int64(0)  # CUDA has no `min` for a shape, and a cast leaves its type as it is
+
 
 @inline
 def end_term(edges: DeviceArray, stretch: Number, start: Number, end: Number) -> Number:
@@ -24,7 +26,7 @@ def add_band_terms(edges: DeviceArray, first: int, gap: int, terms: DeviceArray)
     """`terms[i, j]` gains the end terms of the window of `gap + j` at `first + i`."""
     for row in range(layer(), terms.shape[0], layers()):
         start = first + row
-        width = min(np.int64(terms.shape[1]), np.int64(edges.shape[2]) - start - gap)
+        width = min(terms.shape[1] + ZERO, edges.shape[2] - start - gap)
         for stretch in range(len(edges)):
             for column in range(thread(), width, threads()):
                 end = start + gap + column
@@ -34,7 +36,7 @@ def add_band_terms(edges: DeviceArray, first: int, gap: int, terms: DeviceArray)
 @Kernel
 def add_pair_terms(edges: DeviceArray, shorter: int, gaps: DeviceArray, terms: DeviceArray) -> None:
     """`terms[i]` gains partial sums of the end terms of windows of `gaps[i]`, up to `shorter`."""
-    width = np.int64(terms.shape[1])
+    width = terms.shape[1] + ZERO
     for stretch in range(len(edges)):
         for first in range(0, shorter, width):
             for row in range(layer(), len(gaps), layers()):

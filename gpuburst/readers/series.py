@@ -16,6 +16,7 @@ from gpuburst.readers.columns import choose_column, read_column
 from gpuburst.readers.options import Reading
 
 BLOCK_VALUES = 1 << 22
+LARGEST = 1e100
 
 
 def is_zarr_array(path: Path) -> bool:
@@ -28,9 +29,13 @@ def as_numbers(values: Array, source: object) -> Array:
     """The values as float64, in which NaN is a gap."""
     if values.dtype.kind not in "biuf":
         raise GpuburstError(f"{source} holds {values.dtype}, but a series needs real numbers.")
-    if np.isinf(values).any():
-        raise GpuburstError(f"{source} holds an infinite value. Replace it with NaN, for a gap.")
-    return np.asarray(values, np.float64)
+    values = np.asarray(values, np.float64)
+    if (is_huge := np.abs(values) > LARGEST).any():
+        raise GpuburstError(
+            f"{source} holds {values[is_huge][0]:g}, which is infinite or too large to square. "
+            "Rescale the series, or replace the value with NaN, for a gap."
+        )
+    return values
 
 
 def read(path: Path, reading: Reading, remarks: Remarks) -> Iterator[Array]:

@@ -10,6 +10,7 @@ from gpuburst.kernels.medoids import add_swap_costs
 
 class Distances(Protocol):
     size: int
+    unit: float  # what a distance of 1 stands for
 
     def columns(self, chosen: Array) -> Array:
         """The distance from every point (rows) to each chosen one (columns)."""
@@ -23,14 +24,14 @@ class Distances(Protocol):
 class Pairs:
     """The symmetric matrix of all pairs."""
 
-    def __init__(self, matrix: Array) -> None:
-        self.matrix, self.size = matrix, len(matrix)
+    def __init__(self, matrix: Array, unit: float = 1.0) -> None:
+        self.matrix, self.size, self.unit = matrix, len(matrix), unit
 
     def columns(self, chosen: Array) -> Array:
         return np.ascontiguousarray(self.matrix[chosen].T, np.float64)
 
     def among(self, chosen: Array) -> "Pairs":
-        return Pairs(self.matrix[np.ix_(chosen, chosen)])
+        return Pairs(self.matrix[np.ix_(chosen, chosen)], self.unit)
 
     def cluster_costs(self, labels: Array, k: int) -> Array:
         costs = np.zeros((k + 1, self.size))
@@ -40,6 +41,8 @@ class Pairs:
 
 class Traces:
     """Distances made on demand from a W-T matrix of starts × lengths, which `centre` has seen."""
+
+    unit = 1.0
 
     def __init__(self, traces: Array) -> None:
         self.traces, self.size = traces, traces.shape[1]
@@ -56,7 +59,11 @@ class Traces:
         return Pairs(Traces(self.traces[:, chosen]).columns(np.arange(len(chosen))))
 
     def cluster_costs(self, labels: Array, k: int) -> Array:
-        members = (labels == np.arange(k)[:, None]).astype(np.float64)
+        return self.member_costs(labels == np.arange(k)[:, None])
+
+    def member_costs(self, is_member: Array) -> Array:
+        """The same for clusters that may overlap, each a row of `is_member`."""
+        members = is_member.astype(np.float64)
         products = (members @ self.traces.T) @ self.traces / len(self.traces)
         spread = members.sum(axis=1)[:, None] * self._norms - 2 * products
         return spread + (members @ self._norms)[:, None]

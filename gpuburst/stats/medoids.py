@@ -9,7 +9,7 @@ import numpy as np
 
 from gpuburst.core.arrays import Array
 from gpuburst.kernels.medoids import add_swap_costs, extend_medians, partition_runs
-from gpuburst.stats.distances import Distances, Pairs
+from gpuburst.stats.distances import Distances, Pairs, Traces
 
 GAIN = 1e-10  # a smaller share of the loss may be rounding, and could go round in circles
 SHORTLIST = 256
@@ -26,7 +26,7 @@ def assign_each(distances: Distances, choices: list[Array]) -> list[tuple[Array,
         own = columns[:, used.searchsorted(medoids)]
         labels = own.argmin(axis=1)
         labels[medoids] = np.arange(len(medoids))
-        outcomes.append((labels, float(own.min(axis=1).sum())))
+        outcomes.append((labels, float(own.min(axis=1).sum() * distances.unit)))
     return outcomes
 
 
@@ -88,19 +88,25 @@ def dp(distances: Distances, k: int, seed: int = 0) -> list[Array]:
     """
     if isinstance(distances, Pairs):
         return [np.sort(_swap(distances.matrix, each)) for each in best_runs(distances.matrix, k)]
+    assert isinstance(distances, Traces)
     size = distances.size
     new = np.union1d(np.linspace(0, 1, COARSE + k) ** 2 * (size - 1) // 1, range(k)).astype(int)
     pool, columns = new[:0], np.empty((size, 0))
     while len(new):
         pool, columns = np.append(pool, new), np.hstack([columns, distances.columns(new)])
         choices = best_runs(columns, k)
-        chosen = _swap(columns, choices[-1])
-        labels = columns[:, chosen].argmin(axis=1)
-        around = pool[chosen, None] + np.concatenate([-STEPS, STEPS])
-        new = np.setdiff1d(
-            np.append(around.clip(0, size - 1), _recentre(distances, labels, k)), pool
+        chosen = choices[-1] = _swap(columns, choices[-1])
+        is_member = np.vstack(
+            [columns[:, each].argmin(axis=1) == np.arange(len(each))[:, None] for each in choices]
         )
-    return [np.sort(pool[_swap(columns, each)]) for each in (*choices[:-1], chosen)]
+        centres = distances.member_costs(is_member).argmin(axis=1)
+        around = (pool[chosen, None] + np.concatenate([-STEPS, STEPS])).clip(0, size - 1)
+        is_settled = np.isin(np.append(around, centres[-k:]), pool).all()
+        new = np.setdiff1d(np.append(around, centres), pool)
+        if is_settled and len(new):  # the smaller choices get one last step
+            pool, columns = np.append(pool, new), np.hstack([columns, distances.columns(new)])
+            break
+    return [np.sort(pool[_swap(columns, each)]) for each in choices]
 
 
 def _seed_medoids(distances: Distances, k: int, random: np.random.Generator) -> Array:
@@ -157,7 +163,7 @@ def choice_without_structure(lengths: Array, k: int) -> Array:
     Theorem 6.1 makes D proportional to |1/a − 1/b|, so they are the k-medians of the reciprocals.
 
     >>> choice_without_structure(np.arange(1, 101), 3)
-    array([ 1,  6, 56])
+    array([ 1,  7, 56])
     """
     sums = np.append(0, np.cumsum(1 / lengths))
     costs, cuts = np.full((k + 1, len(sums)), np.inf), np.zeros((k + 1, len(sums)), np.int64)

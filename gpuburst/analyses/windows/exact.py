@@ -10,39 +10,49 @@ from gpuburst.core.arrays import Array, DeviceArray, ceil_div, enumerate_runs, s
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels import edges as kernels
 from gpuburst.kernels.compiler import Device
+from gpuburst.stats.distances import Pairs
 
 SHORTEST_BLOCK = 1 << 15  # a longer block would lose digits to a trend, and a shorter one time
 BAND = 512  # diagonals of the matrix in one task
 EDGE_BYTES = 1 << 26
 BYTES_PER_LAG = 400  # what a task's transforms take, for each position of the longest window
-WAVE_BYTES = 1 << 31
+WAVE_BYTES = 1 << 31  # what the tasks that run at once may take
 
 
-def exact_distances(engine: Engine, signals: list[Signal], lengths: Array, dtype: Any) -> Array:
+def exact_distances(engine: Engine, signals: list[Signal], lengths: Array, dtype: Any) -> Pairs:
     """D for all pairs of `lengths`, with the valid starts of all signals pooled."""
     longest = int(lengths[-1])
-    weight = 1 / count_starts(signals, longest)
+    fitting = [signal.only(signal.start_counts(longest) > 0) for signal in signals]
+    batches = [
+        signal.only(batch)
+        for signal in fitting
+        for batch in spans(0, len(signal.stretches), max(1, EDGE_BYTES // (16 * longest)))
+    ]
+    variograms = [_variogram(engine, batch, longest) for batch in batches]
+    # In units of the largest lag's mean square no distance exceeds 4, so float32 can hold them.
+    largest = np.sum(variograms, axis=0).max() or 1.0
     matrix = np.zeros((len(lengths), len(lengths)), dtype)
     add = _add_bands if longest - lengths[0] < len(lengths) else _add_pairs
-    for signal in signals:
-        signal = signal.only(signal.start_counts(longest) > 0)
-        for batch in spans(0, len(signal.stretches), max(1, EDGE_BYTES // (16 * longest))):
-            add(engine, *_summarise(engine, signal.only(batch), longest), lengths, weight, matrix)
+    for batch, variogram in zip(batches, variograms, strict=True):
+        add(engine.here, *_summarise(batch, variogram), lengths, 1 / largest, matrix)
     mirror(engine, matrix)
-    return matrix
+    return Pairs(matrix, largest / count_starts(signals, longest))
 
 
 def mirror(engine: Engine, matrix: Array) -> None:
     bands = spans(0, len(matrix), BAND)
-    engine.map(lambda _, rows: kernels.mirror(matrix, rows.start, rows.stop), bands, "Distances")
+    engine.here.map(
+        lambda _, rows: kernels.mirror(matrix, rows.start, rows.stop), bands, "Distances"
+    )
 
 
 def _sums_before(values: Array) -> Array:
     return np.cumulative_sum(values, axis=-1, include_initial=True)
 
 
-def _summarise(engine: Engine, signal: Signal, longest: int) -> tuple[Array, Array]:
-    """The cumulative sums at the stretches' edges, and z for each length from 0 to `longest`."""
+def _summarise(signal: Signal, variogram: Array) -> tuple[Array, Array]:
+    """The cumulative sums at the stretches' edges, and z for each length from 0 to the longest."""
+    longest = len(variogram)
     places = np.column_stack([signal.stretches[:, 0], signal.stretches[:, 1] - longest + 1]).ravel()
     values = np.empty((len(places), longest - 1))
     for run in nearby(places, SPAN, len(places)):
@@ -53,7 +63,7 @@ def _summarise(engine: Engine, signal: Signal, longest: int) -> tuple[Array, Arr
     signs, sizes = np.tile([-1.0, 1.0], len(signal.stretches)), np.arange(longest + 1)
     sums, squares = _sums_before(values), _sums_before(signs @ values**2)
     within_edges = _sums_before(sizes[:-1] * squares - signs @ sums**2)
-    pairs = _sums_before(np.cumsum(_variogram(engine, signal, longest))) + within_edges
+    pairs = _sums_before(np.cumsum(variogram)) + within_edges
     return sums.reshape(-1, 2, longest), pairs / np.maximum(sizes, 1) - _sums_before(squares)
 
 
@@ -77,11 +87,13 @@ def _variogram(engine: Engine, signal: Signal, longest: int) -> Array:
         parts = (_block_variogram(device, *each, longest) for each in by_size.items())
         return device.get(sum(parts))
 
-    runs = list(nearby(starts, SPAN, ceil_div(len(starts), len(engine.devices))))
-    waves = spans(0, len(runs), max(1, WAVE_BYTES // (BYTES_PER_LAG * longest)))
-    parts = (engine.map(task, runs[wave.start : wave.stop], "Covariances") for wave in waves)
-    total = sum(np.sum(part, axis=0) for part in parts)
-    return np.append(0, np.asarray(total)[1:])
+    # Neither the cut nor the order of the sum depends on the workers, so the last digits do not.
+    runs = list(nearby(starts, max(SPAN, 8 * longest), len(starts)))
+    total = np.zeros(longest)
+    for wave in spans(0, len(runs), max(1, WAVE_BYTES // (BYTES_PER_LAG * longest))):
+        for part in engine.map(task, runs[wave.start : wave.stop], "Covariances"):
+            total[1:] += part[1:]
+    return total
 
 
 def _power_of_two(least: int) -> int:

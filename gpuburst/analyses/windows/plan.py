@@ -12,10 +12,12 @@ from gpuburst.analyses.windows.sampled import draw_ranks, sampled_distances, tra
 from gpuburst.analyses.windows.signals import Signal, Statistic, count_starts
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError, check_whole
+from gpuburst.core.intervals import size_of
 from gpuburst.engine.scheduler import Engine
 from gpuburst.stats.distances import Distances, Pairs, Traces
 
 FEW_LENGTHS = 2048  # all pairs of so many cost little
+LARGE_MATRIX = 1 << 27  # values
 LONGEST_WINDOW = 2**30
 MOST_GRID = 10**6
 
@@ -47,45 +49,49 @@ def candidate_lengths(min_window: int, max_window: int, grid: int | None) -> ran
 
 @dataclass(frozen=True)
 class Plan:
-    engine: Engine
     signals: list[Signal]
     statistic: Statistic
     positions: int | None  # None asks for exact distances
     seed: int
 
+    @property
+    def size(self) -> int:
+        """The number of positions that are not gaps."""
+        return sum(size_of(signal.stretches) for signal in self.signals)
+
     def _n_starts(self, longest: int) -> int:
         return min(count_starts(self.signals, longest), self.positions or 2**62)
 
     def _holds_pairs(self, size: int, n_starts: int) -> bool:
-        return self.positions is None or size <= max(FEW_LENGTHS, n_starts - 1)
+        """Whether all pairs are cheap, or else take less room than a large W-T matrix."""
+        is_large = size * n_starts > LARGE_MATRIX
+        return self.positions is None or size <= FEW_LENGTHS or (is_large and size < n_starts)
 
-    @property
-    def _dtype(self) -> type:
-        """An event's distances are sure to lie in float32's range."""
-        is_event = all(signal.read_words for signal in self.signals)
-        return np.float32 if is_event and self.positions is None else np.float64
-
-    def check(self, size: int, longest: int, k: int) -> None:
-        n_starts, work = self._n_starts(longest), f"Choosing among {size:,} lengths"
-        remedy = "Use log-spaced lengths, as in --grid 200."
+    def check(self, size: int, longest: int, k: int) -> int:
+        """Refuse work that does not fit in memory, or return the bytes that it takes."""
+        n_starts = self._n_starts(longest)
         if self.positions is None:
-            remedy_long = "Sample instead, as in --positions 1000."
-            check_memory(BYTES_PER_LAG * longest, f"Exact distances up to {longest:,}", remedy_long)
+            scratch, work = BYTES_PER_LAG * longest, f"Exact distances up to {longest:,}"
+            check_memory(scratch, work, "Sample instead, as in --positions 1000.")
         else:
-            check_memory(24 * n_starts, f"{n_starts:,} starts", "Give fewer --positions.")
+            scratch = 24 * n_starts
+            check_memory(scratch, f"{n_starts:,} starts", "Give fewer --positions.")
         if self._holds_pairs(size, n_starts):
-            check_memory(size * (size * np.dtype(self._dtype).itemsize + 48 * k), work, remedy)
+            held = size * (size * (8 if self.positions else 4) + 48 * k)
         else:
-            check_memory(8 * size * (n_starts + 1000 + 200 * k), work, remedy)
+            held = 8 * size * (n_starts + 1000 + 200 * k)
+        remedy = "Use log-spaced lengths, as in --grid 200."
+        check_memory(held, f"Choosing among {size:,} lengths", remedy)
+        return scratch + held
 
-    def pairs(self, lengths: Array, dtype: type = np.float64) -> Array:
+    def pairs(self, engine: Engine, lengths: Array, exact_dtype: type) -> Pairs:
         if self.positions is None:
-            return exact_distances(self.engine, self.signals, lengths, dtype)
+            return exact_distances(engine, self.signals, lengths, exact_dtype)
         ranks = draw_ranks(count_starts(self.signals, lengths[-1]), self.positions, self.seed)
-        return sampled_distances(self.engine, self.signals, self.statistic, lengths, ranks)
+        return Pairs(sampled_distances(engine, self.signals, self.statistic, lengths, ranks))
 
-    def distances(self, lengths: Array) -> Distances:
+    def distances(self, engine: Engine, lengths: Array) -> Distances:
         if self._holds_pairs(len(lengths), self._n_starts(lengths[-1])):
-            return Pairs(self.pairs(lengths, self._dtype))
+            return self.pairs(engine, lengths, np.float32)
         ranks = draw_ranks(count_starts(self.signals, lengths[-1]), self.positions, self.seed)
-        return Traces(trace_matrix(self.engine, self.signals, self.statistic, lengths, ranks, True))
+        return Traces(trace_matrix(engine, self.signals, self.statistic, lengths, ranks, True))

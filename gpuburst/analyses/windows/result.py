@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,12 @@ from gpuburst.output.plots import windows as plots
 from gpuburst.readers.options import PathLike
 from gpuburst.stats.profiles import average_linkage, profile_distances
 
-PLOT_KINDS = ("trace", "lengths", "loss", "tree")
+PLOT_KINDS = {
+    "trace": "The statistic at each chosen length, along the start of the longest stretch.",
+    "lengths": "The chosen lengths, beside those for a sequence with no structure.",
+    "loss": "The loss for each number of lengths.",
+    "tree": "The inputs, clustered by their chosen lengths.",
+}
 
 
 def profiles_of(table: pd.DataFrame) -> pd.DataFrame:
@@ -58,9 +64,12 @@ class Windows(Result):
         }
         return pd.DataFrame(columns).sort_values("distance", kind="stable", ignore_index=True)
 
-    def save_distances(self, path: PathLike) -> None:
-        table = Windows(self.distances, {}, [], self.sources, self.losses, self.load_traces)
-        table.save(self.check_output(path, self.writers))
+    def save_distances(self, path: PathLike, *, force: bool = False) -> None:
+        self.save_table(self.distances, path, force)
+
+    def gallery(self) -> dict[str, Callable[[], Any]]:
+        kinds = [kind for kind in PLOT_KINDS if kind != "tree" or "cluster" in self.table]
+        return {PLOT_KINDS[kind]: partial(self.plot, kind=kind) for kind in kinds}
 
     def plot(self, ax: Any = None, kind: str | None = None) -> Any:
         """`kind` is "trace" (the default for one choice), "lengths", "loss" or "tree"."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
+from gpuburst.analyses.windows.blas import blas_threads
 from gpuburst.analyses.windows.exact import BAND, mirror
 from gpuburst.analyses.windows.signals import SPAN, Signal, Statistic, count_starts, nearby
 from gpuburst.core.arrays import Array, ceil_div, offsets_of, spans
@@ -16,6 +16,7 @@ from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels import bits
 from gpuburst.kernels import traces as kernels
 from gpuburst.kernels.compiler import Device
+from gpuburst.readers.series import LARGEST
 from gpuburst.stats.distances import centre
 
 BLOCK_BYTES = 1 << 27
@@ -42,15 +43,17 @@ def trace_matrix(
     row_bytes = 8 * (longest if callable(statistic) else len(lengths))
     most = max(1, min(engine.budget // row_bytes, ceil_div(len(ranks), len(engine.devices))))
     before = offsets_of([count_starts([signal], longest) for signal in signals])
-    rows, tasks = ranks.searchsorted(before), []
+    rows, items, outputs = ranks.searchsorted(before), [], []
     for index, signal in enumerate(signals):
         own = slice(rows[index], rows[index + 1])
         starts = signal.starts(longest, ranks[own] - before[index])
         span = SPAN * (8 if signal.read_words and not callable(statistic) else 1)
-        tasks += [(signal, starts[run], matrix[own][run]) for run in nearby(starts, span, most)]
+        for run in nearby(starts, span, most):
+            items.append((index, starts[run]))
+            outputs.append(matrix[own][run])
 
-    def task(device: Device, item: tuple[Signal, Array, Array]) -> None:
-        signal, starts, rows = item
+    def task(device: Device, item: tuple[int, Array], rows: Array) -> None:
+        signal, starts = signals[item[0]], item[1]
         if callable(statistic):
             _call(signal, statistic, starts, lengths, rows)
         else:
@@ -58,7 +61,7 @@ def trace_matrix(
         if centred:
             centre(rows)
 
-    engine.map(task, tasks, "Windows")
+    engine.fill(task, items, "Windows", outputs)
     return matrix
 
 
@@ -97,9 +100,9 @@ def _call(
         found = np.asarray(statistic(own, axis=-1) if is_vectorised else list(map(statistic, own)))
         if found.shape != starts.shape or found.dtype.kind not in "biuf":
             raise GpuburstError("The statistic must give one real number for each window.")
-        if not np.isfinite(found).all():
+        if not (np.abs(found, dtype=np.float64) <= LARGEST).all():
             raise GpuburstError(
-                f"The statistic is not finite for a window of {length:,}. "
+                f"The statistic is not finite, or above {LARGEST:g}, for a window of {length:,}. "
                 "Mend it, or leave out that length with min_window."
             )
         rows[:, column] = found
@@ -135,8 +138,9 @@ def gram_distances(engine: Engine, blocks: Iterable[Array], n_starts: int, size:
             matrix[rows.start : rows.stop, rows.start :] += device.get(products)
 
     for block in blocks:
-        with threadpool_limits(1):
-            engine.map(task, [(block, rows) for rows in spans(0, size, BAND // 2)], "Distances")
+        bands = [(block, rows) for rows in spans(0, size, BAND // 2)]
+        with blas_threads(1):
+            engine.here.map(task, bands, "Distances")
     norms = matrix.diagonal().copy()
     matrix *= -2
     matrix += norms

@@ -28,11 +28,6 @@ class Signal:
 
         return cls(read, stretches, indicator.read_words)
 
-    @property
-    def size(self) -> int:
-        """The number of positions that are not gaps."""
-        return int(np.diff(self.stretches).sum())
-
     def start_counts(self, longest: int) -> Array:
         """The number of valid starts in each stretch."""
         return np.maximum(self.stretches[:, 1] - self.stretches[:, 0] - longest + 1, 0)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from gpuburst.analyses.texts.groups import LEFT_OUT, Column
+from gpuburst.analyses.texts.groups import LEFT_OUT, Column, meeting
 from gpuburst.core.arrays import Array, as_list, offsets_of
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks, note
@@ -22,6 +22,8 @@ from gpuburst.store.corpus import Corpus
 from gpuburst.store.flags import Flags, is_array
 from gpuburst.store.opening import TABLE_OPTIONS, open_stores
 from gpuburst.store.series import SeriesInMemory
+
+SEQUENCE = "sequence"
 
 
 class Part(NamedTuple):
@@ -67,7 +69,7 @@ def open_inputs(source: Any, has_events: bool, quiet: bool, reading: dict[str, A
 
     items = [source] if is_array(source) else as_list(source)
     items = [TokenLists(items)] if items and all(map(_is_token_list, items)) else items
-    return open_stores(list(map(opened, items)), quiet=quiet, **reading)
+    return open_stores(list(map(opened, items)), quiet=quiet, labelled=True, **reading)
 
 
 def _labels(stores: list[Store]) -> list[str]:
@@ -92,53 +94,71 @@ def _split(store: Store, codes: Array, count: int) -> list[Part]:
     return [Part(store, part) for part in np.split(stretches[order], cuts)[1:-1]]
 
 
-def _column(title: str, names: list[str], by: str, table: Reading, notes: list[str]) -> Column:
-    remarks = Remarks()
-    columns = metadata.read(names, table, remarks) if table.metadata is not None else []
-    notes += remarks.lines()
+class _Rows(NamedTuple):
+    """What the metadata describes: whole inputs, or the sequences of one."""
+
+    name: str
+    names: pa.Array
+    columns: list[tuple[str, pa.Array]]
+    lengths: Array
+
+
+def _describe(title: str, names: list[str], lengths: Array, table: Reading, notes: Remarks) -> Any:
+    columns = metadata.read(names, table, notes) if table.metadata is not None else []
     cells = [(name, pa.array(values, pa.large_string())) for name, values in columns]
-    described: Any = SimpleNamespace(name=title, columns=cells)
-    return Column(described, by)
+    return _Rows(title, pa.array(names, pa.large_string()), cells, lengths)
+
+
+def _group(
+    rows: Any, by: str | None, where: list[str], notes: list[str]
+) -> tuple[Array, list[str]]:
+    """Each row's group, or LEFT_OUT, and the groups' names. With no column there is one group."""
+    is_kept = meeting(rows, where) if where else np.ones(len(rows.lengths), bool)
+    notes += note("Left out by --where", rows.names.filter(~is_kept))
+    if by in (None, SEQUENCE):
+        return np.where(is_kept, 0, LEFT_OUT), [""]
+    column = Column(rows, str(by))
+    blank = rows.names.filter(is_kept & (column.codes == LEFT_OUT))
+    notes += column.notes + note(f"Left out with no {column.name}", blank)
+    return np.where(is_kept, column.codes, LEFT_OUT), column.values
 
 
 def divide(
-    stores: list[Store], by: str | None, reading: dict[str, Any]
+    stores: list[Store], by: str | None, where: list[str], reading: dict[str, Any]
 ) -> tuple[dict[str, list[Part]], list[str]]:
-    """The parts of each subject under its name, and lines for the summary."""
+    """The parts of each subject under its name, and lines for the summary.
+
+    A row of the metadata is a text, one of several inputs, or else a sequence.
+    """
     table = Reading(**{name: reading[name] for name in TABLE_OPTIONS if name in reading})
-    labels, notes = _labels(stores), list[str]()
-    if by in (None, "sequence") and table.metadata is not None:
+    labels, notes, remarks = _labels(stores), list[str](), Remarks()
+    uses_table = bool(where) or by not in (None, SEQUENCE)
+    if table.metadata is not None and not uses_table:
         notes.append("The metadata is not used: --by COLUMN would group by it.")
-    if by is None:
-        return {n: [Part(s, s.stretches)] for n, s in zip(labels, stores, strict=True)}, notes
+    describes_inputs = len(stores) > 1 and not any(isinstance(each, Corpus) for each in stores)
+    if uses_table and describes_inputs:
+        files = [str(s.sources[0]) if s.sources else labels[i] for i, s in enumerate(stores)]
+        lengths = np.array([store.length for store in stores])
+        rows = _describe("The list of inputs", files, lengths, table, remarks)
+        of_input, values = _group(rows._replace(names=pa.array(labels)), by, where, notes)
     subjects = defaultdict(list)
-    if by == "sequence":
-        for label, store in zip(labels, stores, strict=True):
-            parts = _split(store, np.arange(len(store.names)), len(store.names))
-            for name, part in zip(store.names.to_pylist(), parts, strict=True):
-                subjects[f"{label}:{name}" if len(stores) > 1 else name].append(part)
-        return subjects, notes
-    # A row of the metadata is a text, one of several inputs, or else a sequence.
-    if len(stores) > 1 and not any(isinstance(store, Corpus) for store in stores):
-        files = [
-            str(store.sources[0]) if store.sources else label
-            for label, store in zip(labels, stores, strict=True)
-        ]
-        column = _column("The list of inputs", files, by, table, notes)
-        for code, store in zip(column.codes, stores, strict=True):
-            if code != LEFT_OUT:
-                subjects[column.values[code]].append(Part(store, store.stretches))
-        blank = np.array(labels)[column.codes == LEFT_OUT]
-        return subjects, notes + column.notes + note(f"Left out with no {column.name}", blank)
-    for store in stores:
-        if isinstance(store, Corpus):
-            described: Any = store
-            column = Column(described, by)
+    for number, (label, store) in enumerate(zip(labels, stores, strict=True)):
+        lengths = np.diff(store.offsets)
+        if not uses_table:
+            codes, values = np.zeros(len(lengths), int), [""]
+        elif describes_inputs:
+            codes = np.full(len(lengths), of_input[number])
+        elif isinstance(store, Corpus):
+            rows = _Rows(store.name, store.names, store.columns, lengths)
+            codes, values = _group(rows, by, where, notes)
         else:
-            column = _column(store.name, store.names.to_pylist(), by, table, notes)
-        parts = _split(store, column.codes, len(column.values))
-        for value, part in zip(column.values, parts, strict=True):
-            subjects[value].append(part)
-        blank = store.names.filter(column.codes == LEFT_OUT)
-        notes += column.notes + note(f"Left out with no {column.name}", blank)
-    return subjects, notes
+            rows = _describe(store.name, store.names.to_pylist(), lengths, table, remarks)
+            codes, values = _group(rows, by, where, notes)
+        names = [label] if by is None else values
+        if by == SEQUENCE:
+            names = [f"{label}:" * (len(stores) > 1) + name for name in store.names.to_pylist()]
+            codes = np.where(codes == LEFT_OUT, LEFT_OUT, np.arange(len(names)))
+        parts = _split(store, codes, len(names))
+        for code in np.unique(codes[codes != LEFT_OUT]):
+            subjects[names[code]].append(parts[code])
+    return subjects, remarks.lines() + notes

@@ -2,27 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from gpuburst.analyses.result import warn
+from gpuburst.analyses.windows.choosing import Choice, Chooser
 from gpuburst.analyses.windows.measures import AVERAGES, DEFAULT_POSITIONS, Measure, choose_measures
 from gpuburst.analyses.windows.plan import Plan, candidate_lengths, check_memory
 from gpuburst.analyses.windows.result import Windows, profiles_of
 from gpuburst.analyses.windows.sampled import trace_matrix
-from gpuburst.analyses.windows.signals import Statistic, count_starts
+from gpuburst.analyses.windows.signals import Statistic
 from gpuburst.analyses.windows.subjects import Part, divide, open_inputs
-from gpuburst.core.arrays import Array
+from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError, check_choice, check_whole
 from gpuburst.core.wording import Remarks, counted, listed, note
 from gpuburst.engine.scheduler import Engine
 from gpuburst.output.plots.windows import Traces
 from gpuburst.readers.options import Reading
-from gpuburst.stats.medoids import SOLVERS, assign_each, choice_without_structure
+from gpuburst.stats.medoids import SOLVERS, choice_without_structure
 from gpuburst.stats.profiles import average_linkage, cut_tree
 
 PLOTTED_WINDOWS = 50  # the trace plot spans so many of the longest window
@@ -42,6 +43,7 @@ def windows(
     positions: int | None = None,
     solver: str = "dp",
     by: str | None = None,
+    where: str | Sequence[str] | None = None,
     clusters: int | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -66,6 +68,7 @@ def windows(
             other statistics 10,000.
         solver: "dp", "pam++" or "clara++".
         by: "sequence" or a metadata column, for a choice for each.
+        where: Conditions on the metadata, such as "year<1900".
         clusters: How many clusters to cut the inputs into. By default, at the widest step.
 
     >>> windows(np.arange(500.0), max_window=30, k=2).table["window"].tolist()
@@ -89,29 +92,41 @@ def windows(
     measures = choose_measures(stores, event, statistic)
     statistic = measures[0].statistic
     positions = positions or (None if statistic in AVERAGES else DEFAULT_POSITIONS)
-    subjects, notes = divide(stores, by, reading)
+    subjects, notes = divide(stores, by, as_list(where), reading)
     subjects = _fitting(subjects, longest, remarks)
     if clusters and clusters > len(subjects):
         raise GpuburstError(f"--clusters is {clusters}, but the inputs are only {len(subjects)}.")
 
-    choices = []
+    engine.identify(
+        "windows",
+        input=stores,
+        measures=measures,
+        by=by,
+        where=where,
+        lengths=candidates,
+        k=k,
+        positions=positions,
+        solver=solver,
+        seed=seed,
+    )
+    plans = {}
     for measure in measures:
-        signal_of = lru_cache(1)(measure.signal)  # the sequences of a store share one search
+        signal_of = cache(measure.signal)  # the sequences of a store share one search
         for name, parts in subjects.items():
             signals = [replace(signal_of(store), stretches=own) for store, own in parts]
-            plan = Plan(engine, signals, statistic, positions, seed)
-            plan.check(len(candidates), longest, k)
-            rows, by_k = _choose(plan, _as_array(candidates), k, solver)
-            if by_k["loss"][0] == 0 and len(candidates) > 1:
-                remarks[CONSTANT].append(f"{measure.name} in {name}")
-                continue
-            keys = {"input": name, "event": measure.name}
-            choices.append((pd.DataFrame(keys | rows), pd.DataFrame(keys | by_k), measure))
+            plans[name, measure] = Plan(signals, statistic, positions, seed)
+    needed = max(plan.check(len(candidates), longest, k) for plan in plans.values())
+    chooser = Chooser(np.asarray(candidates), k, solver)
+    made = dict(zip(plans, chooser.choose_all(engine, list(plans.values()), needed), strict=True))
+    choices = {}
+    for name, measure in product(subjects, measures):
+        if made[name, measure].losses[0] == 0 and len(candidates) > 1:
+            remarks[CONSTANT].append(f"{measure.name} in {name}")
+        else:
+            choices[name, measure] = made[name, measure]
     if not choices:
         raise GpuburstError(f"There is nothing to choose. {' '.join(remarks.lines())}")
-    places = {name: place for place, name in enumerate(subjects)}
-    choices.sort(key=lambda choice: places[choice[0]["input"].iloc[0]])
-    table, losses = (pd.concat([each[i] for each in choices], ignore_index=True) for i in (0, 1))
+    table, losses = _tables(choices, choice_without_structure(chooser.lengths, k))
 
     starts = "all starts" if positions is None else f"up to {counted(positions, 'start')}"
     summary = [
@@ -142,18 +157,15 @@ def windows(
         "positions": positions,
         "solver": solver,
         "by": by,
+        "where": where,
         "seed": seed,
         "device": engine.name,
     }
     sources = [path for store in stores for path in store.sources]
     sources += Reading(metadata=reading.get("metadata")).metadata_paths
-    first, _, measure = choices[0]
-    shown = subjects[first["input"].iloc[0]], measure, first["window"].to_numpy(), longest
+    (name, measure), first = next(iter(choices.items()))
+    shown = subjects[name], measure, first.windows[-1], longest
     return Windows(table, settings, summary, sources, losses, partial(_traces, *shown))
-
-
-def _as_array(lengths: range | Array) -> Array:
-    return np.arange(lengths.start, lengths.stop) if isinstance(lengths, range) else lengths
 
 
 def _longest_stretch(part: Part) -> int:
@@ -175,28 +187,30 @@ def _fitting(
     return {name: parts for name, parts in subjects.items() if reach[name] >= longest}
 
 
-def _choose(
-    plan: Plan, lengths: Array, k: int, solver: str
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The columns of the table, and those of the losses."""
-    distances = plan.distances(lengths)
-    with threadpool_limits(len(plan.engine.devices)):
-        choices = SOLVERS[solver](distances, k, plan.seed)
-        labels, losses = zip(*assign_each(distances, choices), strict=True)
-    covered = [lengths[labels[-1] == label] for label in range(k)]
-    positions = sum(signal.size for signal in plan.signals)
-    rows = {
-        "window": lengths[choices[-1]],
-        "covers_from": [each[0] for each in covered],
-        "covers_to": [each[-1] for each in covered],
-        "loss": losses[-1],
-        "baseline_window": choice_without_structure(lengths, k),
-        "share_used": count_starts(plan.signals, lengths[-1]) / positions,
-        "covers": list(map(len, covered)),
-        **{f"loss_k{count}": loss for count, loss in enumerate(losses[:-1], 1)},
+def _tables(
+    choices: dict[tuple[str, Measure], Choice], baseline: Array
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each chosen length, and one for each k."""
+    k, (windows, losses, covers, shares) = len(baseline), zip(*choices.values(), strict=True)
+    keys = pd.DataFrame([(name, each.name) for name, each in choices], columns=["input", "event"])
+    keys = keys.loc[keys.index.repeat(k)].reset_index(drop=True)
+    by_row, (first, last, count) = np.repeat(losses, k, axis=0), np.concatenate(covers).T
+    columns = {
+        "window": np.concatenate([each[-1] for each in windows]),
+        "covers_from": first,
+        "covers_to": last,
+        "loss": by_row[:, -1],
+        "baseline_window": np.tile(baseline, len(choices)),
+        "share_used": np.repeat(shares, k),
+        "covers": count,
+        **{f"loss_k{fewer}": by_row[:, fewer - 1] for fewer in range(1, k)},
     }
-    chosen = [tuple(lengths[each].tolist()) for each in choices]
-    return rows, {"k": range(1, k + 1), "loss": losses, "windows": chosen}
+    by_k = {
+        "k": np.tile(np.arange(1, k + 1), len(choices)),
+        "loss": np.concatenate(losses),
+        "windows": [tuple(each.tolist()) for own in windows for each in own],
+    }
+    return keys.join(pd.DataFrame(columns)), keys.join(pd.DataFrame(by_k))
 
 
 def _findings(table: pd.DataFrame, losses: pd.DataFrame) -> list[str]:

@@ -1,0 +1,64 @@
+"""Makes the choices: a large one with all workers, and small ones side by side."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuburst.analyses.windows.blas import blas_threads
+from gpuburst.analyses.windows.plan import Plan, usable_memory
+from gpuburst.analyses.windows.signals import count_starts
+from gpuburst.core.arrays import Array
+from gpuburst.engine.scheduler import Engine
+from gpuburst.kernels.compiler import Device
+from gpuburst.stats.medoids import SOLVERS, assign_each
+
+SMALL_INPUT = 1 << 24  # positions
+TASK_WORK = 1 << 24  # positions and pairs of lengths, which take about as long as each other
+LEAST_WORK = 1 << 18  # what any choice costs
+
+
+class Choice(NamedTuple):
+    windows: list[Array]  # for each k from 1
+    losses: Array
+    covers: Array  # for each window at the last k: the first, last and number of its lengths
+    share_used: float
+
+
+@dataclass(frozen=True)
+class Chooser:
+    lengths: Array
+    k: int
+    solver: str
+
+    def choose(self, engine: Engine, plan: Plan) -> Choice:
+        distances = plan.distances(engine, self.lengths)
+        choices = SOLVERS[self.solver](distances, self.k, plan.seed)
+        labels, losses = zip(*assign_each(distances, choices), strict=True)
+        covered = [self.lengths[labels[-1] == label] for label in range(self.k)]
+        covers = np.array([(each[0], each[-1], len(each)) for each in covered])
+        share = count_starts(plan.signals, self.lengths[-1]) / plan.size
+        return Choice([self.lengths[each] for each in choices], np.array(losses), covers, share)
+
+    def choose_all(self, engine: Engine, plans: list[Plan], bytes_each: int) -> list[Choice]:
+        sizes = np.array([plan.size for plan in plans])
+        small = np.flatnonzero(sizes < SMALL_INPUT)
+        work = sizes[small] + len(self.lengths) ** 2 + LEAST_WORK
+        batches = np.split(small, np.flatnonzero(np.diff(np.cumsum(work) // TASK_WORK)) + 1)
+        threads = len(engine.here.devices)
+        if len(batches) < 2 or 2 * bytes_each * min(len(batches), threads) > usable_memory():
+            batches = []
+
+        def task(device: Device, batch: list[Plan]) -> list[Choice]:
+            return [self.choose(Engine.within(device), plan) for plan in batch]
+
+        with blas_threads(1):
+            items = [[plans[number] for number in batch] for batch in batches]
+            outcomes = engine.map(task, items, "Choosing") if items else []
+        done = {
+            number: choice
+            for batch, outcome in zip(batches, outcomes, strict=True)
+            for number, choice in zip(batch, outcome, strict=True)
+        }
+        with blas_threads(threads):
+            return [done.get(n) or self.choose(engine, plan) for n, plan in enumerate(plans)]
