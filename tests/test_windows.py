@@ -88,6 +88,16 @@ def test_a_sample_of_many_lengths_is_solved_as_well_without_all_pairs(monkeypatc
     )
 
 
+def test_clara_improves_with_its_repetitions_and_its_sample():
+    values = np.random.default_rng(0).normal(size=2000).cumsum()
+
+    def loss(**options):
+        return gb.windows(values, max_window=400, solver="clara++", **options).table["loss"][0]
+
+    best = gb.windows(values, max_window=400).table["loss"][0]
+    assert loss(repetitions=1) > loss() > loss(sample_size=400) >= best * (1 - 1e-6)
+
+
 def test_no_structure_gives_the_baseline():
     flags = np.random.default_rng(0).random(3_000_000) < 0.4
     table = gb.windows(flags, max_window=300, k=3).table
@@ -176,6 +186,8 @@ def test_a_small_share_is_a_warning():
         ({"event": "ACGTACGTACGT"}, "nothing to choose"),
         ({"statistic": "hapax"}, "takes no --event"),
         ({"solver": "pam"}, "clara"),
+        ({"repetitions": 5}, "only to --solver clara"),
+        ({"solver": "clara++", "sample_size": 4}, "--sample-size"),
         ({"by": "kind"}, "Give --metadata"),
         ({"clusters": 2}, "only 1"),
         ({"positions": 0}, "--positions"),
@@ -207,6 +219,8 @@ def test_plots_show_the_choice(species):
     assert ax.get_xscale() == "log"
     leaves = {label.get_text() for label in many.plot(kind="tree").get_yticklabels()}
     assert leaves == set(many.table["input"])
+    alone = gb.windows(species / "fine1.fa", event="G+C", max_window=50, k=3).plot().lines[0]
+    assert many.plot(input="fine1").lines[0].get_ydata().tolist() == alone.get_ydata().tolist()
     with pytest.raises(gb.GpuburstError, match="two inputs"):
         one.plot(kind="tree")
     plt.close("all")

@@ -16,6 +16,8 @@ WINDOWS = opt.group(
     ("--grid N", int, "Choose among N log-spaced lengths, instead of all."),
     ("--positions N", int, "Sample N starts. By default all, or 10,000 for hapax and ttr."),
     ("--solver NAME", str, "dp (default), pam++ or clara++."),
+    ("--repetitions N", int, "How many samples of lengths clara++ solves (default 40)."),
+    ("--sample-size N", int, "How many lengths each of them holds (default 40 + 2k)."),
     ("--by sequence|COLUMN", str, "A choice for each sequence, or each value in the metadata."),
     ("--where CONDITION", list[str], "As species=coli or year<1900. Repeatable."),
     ("--clusters N", int, "Cut the inputs into N clusters. By default, at the widest step."),

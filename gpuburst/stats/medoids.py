@@ -132,24 +132,31 @@ def _pam(distances: Distances, k: int, random: np.random.Generator) -> Array:
         medoids, loss = moved, lower
 
 
-def _clara(distances: Distances, k: int, random: np.random.Generator) -> Array:
+def _clara(
+    distances: Distances,
+    k: int,
+    random: np.random.Generator,
+    repetitions: int = REPETITIONS,
+    sample_size: int | None = None,
+) -> Array:
     """Algorithm 6.1, with the best medoids so far in each sample."""
+    drawn = min(sample_size or 40 + 2 * k, distances.size) - k  # §6.4.3
     best, least = _seed_medoids(distances, k, random), np.inf
-    for _ in range(REPETITIONS):
+    for _ in range(repetitions):
         others = np.delete(np.arange(distances.size), best)
-        sample = np.append(best, random.choice(others, min(40 + k, len(others)), replace=False))
+        sample = np.append(best, random.choice(others, drawn, replace=False))
         medoids = sample[_pam(distances.among(sample), k, random)]
         if (loss := assign(distances, medoids)[1]) < least:
             best, least = medoids, loss
     return best
 
 
-Solver = Callable[[Distances, int, int], list[Array]]
+Solver = Callable[..., list[Array]]  # takes the distances, k, a seed and its own options
 
 
-def _for_each_k(solve: Callable[[Distances, int, np.random.Generator], Array]) -> Solver:
-    return lambda distances, k, seed: [
-        np.sort(solve(distances, count, np.random.default_rng([seed, count])))
+def _for_each_k(solve: Callable[..., Array]) -> Solver:
+    return lambda distances, k, seed, **options: [
+        np.sort(solve(distances, count, np.random.default_rng([seed, count]), **options))
         for count in range(1, k + 1)
     ]
 

@@ -30,10 +30,11 @@ class Chooser:
     lengths: Array
     k: int
     solver: str
+    options: dict[str, int]  # the solver's own
 
     def choose(self, engine: Engine, plan: Plan) -> Choice:
         distances = plan.distances(engine, self.lengths)
-        choices = SOLVERS[self.solver](distances, self.k, plan.seed)
+        choices = SOLVERS[self.solver](distances, self.k, plan.seed, **self.options)
         labels, losses = zip(*assign_each(distances, choices), strict=True)
         covered = [self.lengths[labels[-1] == label] for label in range(self.k)]
         covers = np.array([(each[0], each[-1], len(each)) for each in covered])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from gpuburst.analyses.result import Result
 from gpuburst.core.errors import GpuburstError, check_choice
+from gpuburst.core.wording import listed
 from gpuburst.output.plots import windows as plots
 from gpuburst.readers.options import PathLike
 from gpuburst.stats.profiles import average_linkage, profile_distances
@@ -29,12 +30,29 @@ def profiles_of(table: pd.DataFrame) -> pd.DataFrame:
     return wide.loc[table["input"].unique()].dropna()
 
 
+def _compared(table: pd.DataFrame) -> pd.DataFrame:
+    if len(profiles := profiles_of(table)) < 2:
+        raise GpuburstError("A comparison needs two inputs or more. Give them, or use --by.")
+    return profiles
+
+
+def _matching(table: pd.DataFrame, name: str | None, event: str | None) -> pd.DataFrame:
+    for column, wanted in (("input", name), ("event", event)):
+        if wanted is not None:
+            if wanted not in (known := table[column].unique()):
+                raise GpuburstError(
+                    f"There is no {column} {wanted!r}. Give one of {listed(known)}."
+                )
+            table = table[table[column] == wanted]
+    return table
+
+
 @dataclass(repr=False, eq=False)
 class Windows(Result):
     """One row for each chosen length."""
 
     losses: pd.DataFrame  # `input`, `event`, `k`, `loss` and `windows`, for each k up to the last
-    load_traces: Callable[[], plots.Traces]
+    load_traces: dict[tuple[str, str], Callable[[], plots.Traces]]  # by input and event
     plot_kind: str | None = None
 
     glance = (
@@ -45,9 +63,7 @@ class Windows(Result):
     @property
     def profiles(self) -> pd.DataFrame:
         """The scale profiles: a row of chosen lengths for each input."""
-        if len(profiles := profiles_of(self.table)) < 2:
-            raise GpuburstError("A comparison needs two inputs or more. Give them, or use --by.")
-        return profiles
+        return _compared(self.table)
 
     @property
     def distances(self) -> pd.DataFrame:
@@ -71,16 +87,27 @@ class Windows(Result):
         kinds = [kind for kind in PLOT_KINDS if kind != "tree" or "cluster" in self.table]
         return {PLOT_KINDS[kind]: partial(self.plot, kind=kind) for kind in kinds}
 
-    def plot(self, ax: Any = None, kind: str | None = None) -> Any:
-        """`kind` is "trace" (the default for one choice), "lengths", "loss" or "tree"."""
-        is_single = len(self.table) == self.settings["k"]
-        kind = kind or self.plot_kind or ("trace" if is_single else "lengths")
+    def plot(
+        self,
+        ax: Any = None,
+        kind: str | None = None,
+        *,
+        input: str | None = None,
+        event: str | None = None,
+    ) -> Any:
+        """`kind` is "trace" (the default for one choice), "lengths", "loss" or "tree".
+
+        `input` and `event` keep only their choices. A trace shows the first of those.
+        """
+        table, losses = (_matching(each, input, event) for each in (self.table, self.losses))
+        kind = kind or self.plot_kind or ("lengths" if len(table) > self.settings["k"] else "trace")
         check_choice("--plot-kind", kind, PLOT_KINDS)
         if kind == "trace":
-            return plots.statistic_along(self.load_traces(), ax)
+            first = table.iloc[0]
+            return plots.statistic_along(self.load_traces[first["input"], first["event"]](), ax)
         if kind == "tree":
-            profiles = self.profiles
+            profiles = _compared(table)
             return plots.tree(average_linkage(profiles.to_numpy()), list(profiles.index), ax)
         if kind == "loss":
-            return plots.loss_against_k(self.losses, ax)
-        return plots.chosen_lengths(self.table, ax)
+            return plots.loss_against_k(losses, ax)
+        return plots.chosen_lengths(table, ax)

@@ -42,6 +42,8 @@ def windows(
     grid: int | None = None,
     positions: int | None = None,
     solver: str = "dp",
+    repetitions: int | None = None,
+    sample_size: int | None = None,
     by: str | None = None,
     where: str | Sequence[str] | None = None,
     clusters: int | None = None,
@@ -67,6 +69,8 @@ def windows(
         positions: Sample so many starts. By default "frequency" and "mean" use all, and the
             other statistics 10,000.
         solver: "dp", "pam++" or "clara++".
+        repetitions: How many samples of lengths "clara++" solves (default 40).
+        sample_size: How many lengths each of them holds (default 40 + 2k).
         by: "sequence" or a metadata column, for a choice for each.
         where: Conditions on the metadata, such as "year<1900".
         clusters: How many clusters to cut the inputs into. By default, at the widest step.
@@ -83,7 +87,7 @@ def windows(
             f"-k is {k:,}, but there are only {counted(len(candidates), 'length')} to choose from. "
             f"Lower -k, or raise {'--max-window' if grid is None else '--grid'}."
         )
-    check_choice("--solver", solver, SOLVERS)
+    options = _solver_options(solver, k, repetitions, sample_size)
     seed = check_whole("seed", seed, 0, 2**64 - 1)
     positions = None if positions is None else check_whole("--positions", positions, 1)
     clusters = None if clusters is None else check_whole("--clusters", clusters, 1)
@@ -106,7 +110,7 @@ def windows(
         lengths=candidates,
         k=k,
         positions=positions,
-        solver=solver,
+        solver=(solver, options),
         seed=seed,
     )
     plans = {}
@@ -116,7 +120,7 @@ def windows(
             signals = [replace(signal_of(store), stretches=own) for store, own in parts]
             plans[name, measure] = Plan(signals, statistic, positions, seed)
     needed = max(plan.check(len(candidates), longest, k) for plan in plans.values())
-    chooser = Chooser(np.asarray(candidates), k, solver)
+    chooser = Chooser(np.asarray(candidates), k, solver, options)
     made = dict(zip(plans, chooser.choose_all(engine, list(plans.values()), needed), strict=True))
     choices = {}
     for name, measure in product(subjects, measures):
@@ -156,6 +160,8 @@ def windows(
         "grid": grid,
         "positions": positions,
         "solver": solver,
+        "repetitions": repetitions,
+        "sample_size": sample_size,
         "by": by,
         "where": where,
         "seed": seed,
@@ -163,9 +169,24 @@ def windows(
     }
     sources = [path for store in stores for path in store.sources]
     sources += Reading(metadata=reading.get("metadata")).metadata_paths
-    (name, measure), first = next(iter(choices.items()))
-    shown = subjects[name], measure, first.windows[-1], longest
-    return Windows(table, settings, summary, sources, losses, partial(_traces, *shown))
+    loaders = {
+        (name, measure.name): partial(_traces, subjects[name], measure, choice.windows[-1], longest)
+        for (name, measure), choice in choices.items()
+    }
+    return Windows(table, settings, summary, sources, losses, loaders)
+
+
+def _solver_options(solver: str, k: int, repetitions: Any, sample_size: Any) -> dict[str, int]:
+    check_choice("--solver", solver, SOLVERS)
+    given = {"repetitions": (repetitions, 1), "sample_size": (sample_size, k)}
+    options = {
+        name: check_whole(f"--{name.replace('_', '-')}", value, least)
+        for name, (value, least) in given.items()
+        if value is not None
+    }
+    if options and solver != "clara++":
+        raise GpuburstError("--repetitions and --sample-size apply only to --solver clara++.")
+    return options
 
 
 def _longest_stretch(part: Part) -> int:
