@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from statistics import mode
 from typing import Any, NamedTuple
@@ -21,6 +22,11 @@ from gpuburst.readers.options import Reading
 HEAD_LINES = 2000  # these decide the separator, the header and the decimal mark
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "-", "?", ".")
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
+# What stands in a cell of data, not in a heading: a spreadsheet's error, or an infinity.
+FAILED = re.compile(r"(?i)#[a-z/0]+[!?]|#{3,}|[+-]?inf(inity)?|[+-]?∞")
+LOOSE_NUMBER = re.compile(r"(?<!\w)\d")
+TOTAL_ROW = re.compile(r'(?i)[\t;|,\s"]*(grand )?(totals?|sum|mean|average):?"?\s*[\t;|,].*')
+TAIL_CHARACTERS = 1 << 16  # held back until the file ends, as they may hold a total
 THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
 
 
@@ -83,11 +89,12 @@ def _find_layout(path: Path, lines: list[str], wanted: Any, remarks: Remarks) ->
     is_numeric = [2 * count >= max(size, 1) for count, size in zip(counts, known, strict=True)]
 
     def has_numbers(row: list[str]) -> bool:
-        return any(_is_number(cell) for cell, own in zip(row, is_numeric, strict=True) if own)
+        return any(_is_number(cell) or FAILED.fullmatch(cell) for cell in compress(row, is_numeric))
 
-    def merit(number: int) -> tuple[bool, int, int]:
+    def merit(number: int) -> tuple[bool, int, bool, int]:
         words = [cell.casefold() for cell in rows[number] if cell.lower() not in MISSING]
-        return str(wanted).casefold() in words, len(words), number
+        is_wordy = not any(map(LOOSE_NUMBER.search, compress(rows[number], is_numeric)))
+        return str(wanted).casefold() in words, len(words), is_wordy, number
 
     first = next((number for number in full if has_numbers(rows[number])), None)
     above = full[:1] if first is None else [number for number in full if number < first]
@@ -103,14 +110,28 @@ def _find_layout(path: Path, lines: list[str], wanted: Any, remarks: Remarks) ->
     return _Layout(delimiter, width, start + (header is not None), column, has_decimal_comma)
 
 
+def _without_footer(text: str, remarks: Remarks) -> str:
+    """Empty rows at the end are no gaps, and a total is no value."""
+    lines = text.split("\n")
+    while lines and (not lines[-1].strip("\t;|, ") or TOTAL_ROW.fullmatch(lines[-1])):
+        if len(lines) > 1 and TOTAL_ROW.fullmatch(lines[-2]) and lines[-1].strip("\t;|, "):
+            break  # the word labels rows of data
+        remarks["Left out below the table"] += filter(None, [lines.pop().strip("\t;|, ")])
+    return "".join(f"{line}\n" for line in lines)
+
+
 def read_column(path: Path, reading: Reading, remarks: Remarks) -> Iterator[Array]:
     """The numbers in blocks, with NaN where one is missing."""
     layout, held, done = None, "", 0
     pieces = read_text(path, reading.encoding, remarks)
     while (piece := next(pieces, None)) is not None or held:
         text = held + (piece or "")
-        cut = len(text) if piece is None else text.rfind("\n") + 1
-        if piece is not None and text.count('"', 0, cut) % 2:  # a quoted cell goes on
+        if piece is None:
+            text = _without_footer(text, remarks)
+        cut = len(text) if piece is None else text.rfind("\n", 0, -TAIL_CHARACTERS) + 1
+        if piece is not None and (
+            cut < TAIL_CHARACTERS or text.count('"', 0, cut) % 2
+        ):  # or a quote is open
             cut = 0
         text, held = text[:cut], text[cut:]
         try:
@@ -140,7 +161,10 @@ def _parse(path: Path, text: str, layout: _Layout, done: int) -> Array:
         arrow_csv.ReadOptions(column_names=names, use_threads=False),
         # With one column, an empty line is how a spreadsheet saves a missing value.
         arrow_csv.ParseOptions(
-            delimiter=layout.delimiter, newlines_in_values=True, ignore_empty_lines=layout.width > 1
+            delimiter=layout.delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=layout.width > 1,
+            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
         ),
         arrow_csv.ConvertOptions(column_types={name: pa.string()}, include_columns=[name]),
     )

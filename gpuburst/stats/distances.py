@@ -1,11 +1,17 @@
 """Squared distances between window lengths, in the two forms that the solvers work on."""
 
-from typing import Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from gpuburst.core.arrays import Array, DeviceArray
+from gpuburst.core.arrays import Array, DeviceArray, spans
 from gpuburst.kernels.medoids import add_swap_costs
+
+# `map`, or a parallel one. BLAS's own threads spin, and take ten times as long on a busy machine.
+Run: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+LENGTHS_AT_ONCE, STARTS_AT_ONCE = 1280, 128
 
 
 class Distances(Protocol):
@@ -24,8 +30,8 @@ class Distances(Protocol):
 class Pairs:
     """The symmetric matrix of all pairs."""
 
-    def __init__(self, matrix: Array, unit: float = 1.0) -> None:
-        self.matrix, self.size, self.unit = matrix, len(matrix), unit
+    def __init__(self, matrix: Array, unit: float = 1.0, run: Run = map) -> None:
+        self.matrix, self.size, self.unit, self.run = matrix, len(matrix), unit, run
 
     def columns(self, chosen: Array) -> Array:
         return np.ascontiguousarray(self.matrix[chosen].T, np.float64)
@@ -44,14 +50,20 @@ class Traces:
 
     unit = 1.0
 
-    def __init__(self, traces: Array) -> None:
-        self.traces, self.size = traces, traces.shape[1]
+    def __init__(self, traces: Array, run: Run = map) -> None:
+        self.traces, self.size, self.run = traces, traces.shape[1], run
         self._norms = np.einsum("ij,ij->j", traces, traces) / len(traces)
 
     def columns(self, chosen: Array) -> Array:
-        columns = self.traces.T @ (self.traces[:, chosen] * (-2 / len(self.traces)))
-        columns += self._norms[:, None]
-        columns += self._norms[chosen]
+        own = self.traces.take(chosen, axis=1) * (-2 / len(self.traces))
+        columns = np.empty((self.size, len(chosen)))
+
+        def fill(points: range) -> None:
+            part = slice(points.start, points.stop)
+            products = (own.T @ self.traces[:, part]).T
+            columns[part] = products + self._norms[part, None] + self._norms[chosen]
+
+        list(self.run(fill, spans(0, self.size, LENGTHS_AT_ONCE)))
         columns[chosen, np.arange(len(chosen))] = 0
         return np.maximum(columns, 0, out=columns)
 
@@ -64,7 +76,13 @@ class Traces:
     def member_costs(self, is_member: Array) -> Array:
         """The same for clusters that may overlap, each a row of `is_member`."""
         members = is_member.astype(np.float64)
-        products = (members @ self.traces.T) @ self.traces / len(self.traces)
+
+        def product(starts: range) -> Array:
+            block = self.traces[starts.start : starts.stop]
+            return (block @ members.T).T @ block
+
+        blocks = spans(0, len(self.traces), STARTS_AT_ONCE)
+        products = sum(self.run(product, blocks)) / len(self.traces)
         spread = members.sum(axis=1)[:, None] * self._norms - 2 * products
         return spread + (members @ self._norms)[:, None]
 

@@ -4,6 +4,7 @@ A solver returns one choice of points for each number of medoids from 1 to k.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -87,7 +88,8 @@ def dp(distances: Distances, k: int, seed: int = 0) -> list[Array]:
     holds their neighbours and the best medoid of each cluster.
     """
     if isinstance(distances, Pairs):
-        return [np.sort(_swap(distances.matrix, each)) for each in best_runs(distances.matrix, k)]
+        swapped = distances.run(partial(_swap, distances.matrix), best_runs(distances.matrix, k))
+        return list(map(np.sort, swapped))
     assert isinstance(distances, Traces)
     size = distances.size
     new = np.union1d(np.linspace(0, 1, COARSE + k) ** 2 * (size - 1) // 1, range(k)).astype(int)

@@ -1,4 +1,4 @@
-"""Keeps matrix products to the threads that a call may use."""
+"""Keeps each matrix product in the thread of its task, as the tasks already use all cores."""
 
 import functools
 from typing import Any
@@ -8,5 +8,5 @@ from threadpoolctl import ThreadpoolController
 _controller = functools.cache(ThreadpoolController)  # finding the libraries takes milliseconds
 
 
-def blas_threads(count: int) -> Any:
-    return _controller().limit(limits=count, user_api="blas")
+def one_blas_thread() -> Any:
+    return _controller().limit(limits=1, user_api="blas")

@@ -1,11 +1,12 @@
 """Makes the choices: a large one with all workers, and small ones side by side."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from gpuburst.analyses.windows.blas import blas_threads
+from gpuburst.analyses.windows.blas import one_blas_thread
 from gpuburst.analyses.windows.plan import Plan, usable_memory
 from gpuburst.analyses.windows.signals import count_starts
 from gpuburst.core.arrays import Array
@@ -53,13 +54,8 @@ class Chooser:
         def task(device: Device, batch: list[Plan]) -> list[Choice]:
             return [self.choose(Engine.within(device), plan) for plan in batch]
 
-        with blas_threads(1):
-            items = [[plans[number] for number in batch] for batch in batches]
+        items = [[plans[number] for number in batch] for batch in batches]
+        with one_blas_thread():
             outcomes = engine.map(task, items, "Choosing") if items else []
-        done = {
-            number: choice
-            for batch, outcome in zip(batches, outcomes, strict=True)
-            for number, choice in zip(batch, outcome, strict=True)
-        }
-        with blas_threads(threads):
+            done = dict(zip(chain(*batches), chain(*outcomes), strict=True))
             return [done.get(n) or self.choose(engine, plan) for n, plan in enumerate(plans)]

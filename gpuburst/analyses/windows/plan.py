@@ -1,9 +1,11 @@
 """The lengths to choose from, how their distances are held, and whether that fits in memory."""
 
 import os
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -79,7 +81,7 @@ class Plan:
         if self._holds_pairs(size, n_starts):
             held = size * (size * (8 if self.positions else 4) + 48 * k)
         else:
-            held = 8 * size * (n_starts + 1000 + 200 * k)
+            held = 8 * size * (n_starts + 1000 + 200 * k + k**2 * (1 + n_starts // 256))
         remedy = "Use log-spaced lengths, as in --grid 200."
         check_memory(held, f"Choosing among {size:,} lengths", remedy)
         return scratch + held
@@ -91,7 +93,11 @@ class Plan:
         return Pairs(sampled_distances(engine, self.signals, self.statistic, lengths, ranks))
 
     def distances(self, engine: Engine, lengths: Array) -> Distances:
+        def run(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+            return engine.here.map(lambda _, item: work(item), items, "Choosing")
+
         if self._holds_pairs(len(lengths), self._n_starts(lengths[-1])):
-            return self.pairs(engine, lengths, np.float32)
+            pairs = self.pairs(engine, lengths, np.float32)
+            return Pairs(pairs.matrix, pairs.unit, run)
         ranks = draw_ranks(count_starts(self.signals, lengths[-1]), self.positions, self.seed)
-        return Traces(trace_matrix(engine, self.signals, self.statistic, lengths, ranks, True))
+        return Traces(trace_matrix(engine, self.signals, self.statistic, lengths, ranks, True), run)

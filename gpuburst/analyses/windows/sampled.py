@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpuburst.analyses.windows.blas import blas_threads
+from gpuburst.analyses.windows.blas import one_blas_thread
 from gpuburst.analyses.windows.exact import BAND, mirror
 from gpuburst.analyses.windows.signals import SPAN, Signal, Statistic, count_starts, nearby
 from gpuburst.core.arrays import Array, ceil_div, offsets_of, spans
@@ -139,7 +139,7 @@ def gram_distances(engine: Engine, blocks: Iterable[Array], n_starts: int, size:
 
     for block in blocks:
         bands = [(block, rows) for rows in spans(0, size, BAND // 2)]
-        with blas_threads(1):
+        with one_blas_thread():
             engine.here.map(task, bands, "Distances")
     norms = matrix.diagonal().copy()
     matrix *= -2
