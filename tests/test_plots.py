@@ -54,7 +54,7 @@ def test_labels_of_a_crowd_stay_inside_and_apart():
 def test_positions_are_marked_where_the_word_is():
     texts = [["x"] * 100, ["x"] * 50]
     texts[0][7] = texts[0][90] = texts[1][0] = texts[1][49] = "cat"
-    image = gb.show(texts, word="cat").plot(kind="positions").images[0].get_array()
+    image = gb.show(texts, word="cat").plot().figure.axes[1].images[0].get_array()
     assert np.argwhere(image[..., 3]).tolist() == [[0, 0], [0, 49], [1, 7], [1, 90]]
 
 

@@ -78,7 +78,8 @@ def test_the_page_is_whole_and_users_text_stays_text(report, result):
     assert words == result.table["word"].tolist()
     assert sorted(report.each("#rows th")) == sorted(result.table)
     assert sorted(report.each("#findings li, #remarks li")) == sorted(result.summary)
-    assert report.find("#remarks li").text.startswith("Left out")
+    assert "Left out" in report.find("#remarks ul").text
+    assert "Significant by" in report.find("#findings").text
     assert "<i>A, B" in report.find("#settings").text
     assert f"numpy {np.__version__}" in report.find("#versions").text
     assert report.each("b, i, [href], [src]:not([src^='data:'])") == []

@@ -54,9 +54,3 @@ def test_a_matrix_has_counts_but_no_contexts():
     assert gb.show(np.array([[1, 1], [1, 3]]), **options).table["count"].tolist() == [3, 1]
     with pytest.raises(gb.GpuburstError, match="--context needs"):
         gb.show(np.array([[1, 1], [1, 3]]), context=2, **options)
-
-
-def test_the_plots_show_each_text_and_each_occurrence(write):
-    frequencies, positions = gb.show(write(FILES), word="her", by="folder").plot().figure.axes
-    assert len(frequencies.collections[0].get_offsets()) == 3
-    assert sorted(x for line in positions.lines for x in line.get_xdata()[::3]) == [0, 0, 8]

@@ -10,6 +10,7 @@ from gpuburst.core.wording import harmless, rounded
 GAP = "  "
 NARROWEST_TEXT = 12
 LEFT_CONTEXT = "left"  # of a concordance: it ends at the word, and is cut at its start
+CONTEXTS = (LEFT_CONTEXT, "right")
 
 
 @dataclass
@@ -52,7 +53,7 @@ def _heading(name: str, width: int) -> tuple[str, str]:
 
 
 def _widths(columns: list[Column], room: int) -> list[int]:
-    """Headings fold first, and then the widest texts are cut. A number never is."""
+    """Headings fold first, and then the widest texts are cut, contexts last. A number never is."""
     content = [max(map(cell_len, column.cells), default=0) for column in columns]
     widths = [max(size, len(c.name)) for size, c in zip(content, columns, strict=True)]
     folded = [max(map(len, _heading(column.name, 0))) for column in columns]
@@ -65,7 +66,7 @@ def _widths(columns: list[Column], room: int) -> list[int]:
             loose = [i for i, width in enumerate(widths) if width > least[i]]
             if not loose:
                 break
-            widths[max(loose, key=widths.__getitem__)] -= 1
+            widths[max(loose, key=lambda i: (columns[i].name not in CONTEXTS, widths[i]))] -= 1
     return widths
 
 

@@ -42,6 +42,8 @@ MEANINGS = {
     "cluster": "Inputs with the same number chose similar lengths.",
     # Calibration
     "null": "How the data was made so that nothing differs.",
+    "rejected": "The share of words whose p-values are not uniform.",
+    "anticonservative": "The share of words whose p-values are too small.",
     "false_positive_05": "The share of p-values up to 0.05. A valid test keeps to 0.05.",
     "false_positive_01": "The same at 0.01.",
     "false_positive_001": "The same at 0.001.",
@@ -55,6 +57,8 @@ def meaning(column: str) -> str:
     stem, _, group = column.rpartition("_")
     if stem in MEANINGS and group in ("a", "b"):
         return f"{MEANINGS[stem][:-1]}, for group {group.upper()}."
+    if stem in MEANINGS and group == "se":
+        return f"The standard error of {stem}."
     if column.startswith("loss_k"):
         return f"The loss with only {column.removeprefix('loss_k')} of the lengths."
     for stem in ("p_adjusted", "p"):

@@ -27,8 +27,10 @@ ROWS_WITHOUT_SCRIPT = 50
 COLUMNS_IN_VIEW = 12
 PACKAGES = ("gpuburst", "numpy", "scipy", "numba", "pandas", "pyarrow", "dask", "matplotlib")
 WARNING = "Warning: "
-# The lines of `wording.note`, and others that tell what became of the input.
-REMARK = re.compile(r"Left out|Not tested|--where |[^:]+ \([\d,]+\): ")
+# The lines of `wording.note`, and others that describe the input or tell what became of it.
+REMARK = re.compile(
+    r"Left out|Not tested|--where |[^:]+ \([\d,]+\): |.*: (a corpus|a genome|a series|counts) of "
+)
 
 
 @dataclass
