@@ -70,6 +70,18 @@ def scans(device: str) -> Iterator[Row]:
             yield Row(work, seconds, f"{faster} on {cut}", times[faster], 10)
 
 
+def scan_array(device: str) -> Iterator[Row]:
+    flags = gb.open(inputs.chromosome()).indicator("G+C").compute()
+    seconds, result = best_time(partial(gb.scan, flags, window=10_000, device=device), 1)
+    (facts,) = result.settings["scans"]
+    rest = np.array([[0, len(flags)]]), 10_000, (facts["at_least"], facts["at_most"]), 1 << 19
+    baseline = partial(baselines.scan_regions, baselines.bottleneck_counts, flags, *rest)
+    their_seconds, expected = best_time(baseline, 1)
+    np.testing.assert_array_equal(result.table[["start", "end", "peak_start"]], expected)
+    work = f"`scan`, a NumPy array of {len(flags) / 1e6:.0f} million flags, window 10,000"
+    yield Row(work, seconds, "`move_sum` on cache-sized blocks", their_seconds, 2)
+
+
 def _scan_command(path: Path, window: int, device: str, *more: object) -> Peak:
     options = "--event", "G+C", "--window", window, "--device", device
     return command("scan", path, *options, "-o", inputs.SCRATCH / "regions.bed", *more)
@@ -172,5 +184,5 @@ def scan_genome(device: str) -> Iterator[Row]:
     shutil.rmtree(store)
 
 
-BENCHMARKS = (scans, ingest_fasta, scan_command, scan_contigs)
+BENCHMARKS = (scans, scan_array, ingest_fasta, scan_command, scan_contigs)
 LONG = (scan_gigabase, scan_genome)

@@ -206,6 +206,15 @@ def test_an_indicator_of_ones_own(monkeypatch, pair, kind):
     check_against_naive(gb.scan(kind(values), window=80).table, {"array": pair["a"]}, 80)
 
 
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32])
+@pytest.mark.parametrize("length", [1021, 1024, 1025])
+def test_an_indicator_of_any_type_and_length(monkeypatch, pair, dtype, length):
+    monkeypatch.setattr(flags, "BLOCK_POSITIONS", 128)
+    bases = pair["b"][:length]
+    table = gb.scan(naive.matches(bases, ["[GC]"]).astype(dtype), window=80).table
+    check_against_naive(table, {"array": bases}, 80)
+
+
 def test_an_indicator_on_the_gpu(gpu, request, monkeypatch, pair):
     if "emulated" in request.fixturenames:
         arrays_there = request.getfixturevalue("emulated").DeviceArray
@@ -223,7 +232,10 @@ def test_an_indicator_as_the_event_in_a_genome(genome_of, pair):
         gb.scan(genome, event=np.ones(5), window=80)
 
 
-@pytest.mark.parametrize("values", [[0, 1, 2], np.array(["0", "1"]), np.ones((2, 2)), np.ones(0)])
+@pytest.mark.parametrize(
+    "values",
+    [[0, 1, 2], [0, -1], [0, 0.5], [1, np.inf], np.array(["0", "1"]), np.ones((2, 2)), np.ones(0)],
+)
 def test_what_is_no_indicator(values):
     with pytest.raises(gb.GpuburstError, match="An indicator"):
         gb.scan(values, window=1)

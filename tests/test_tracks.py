@@ -91,6 +91,20 @@ def test_each_track_needs_a_name_of_its_own(write, tmp_path):
     assert set(read_bedgraph(paths[0])["sequence"]) == {"my_text"}
 
 
+def test_bed_and_tracks_name_a_text_alike(write, tmp_path):
+    folder = write({'my "text".txt': "a b " * 200 + "c d " * 20})
+    gb.scan(folder, event="c d", window=40, track=tmp_path / "a.bg").save(tmp_path / "a.bed")
+    (row,) = (line.split("\t") for line in (tmp_path / "a.bed").read_text().splitlines())
+    assert (row[0], row[3], row[5], row[8]) == ("my__text_", "c_d_40_high", ".", "213,94,0")
+    assert set(read_bedgraph(tmp_path / "a.bg")["sequence"]) == {"my__text_"}
+
+
+def test_bed_cannot_hold_two_sequences_of_one_name(genome_of, tmp_path):
+    result = gb.scan([genome_of(RECORDS), genome_of(RECORDS)], event="G+C", window=100)
+    with pytest.raises(gb.GpuburstError, match="BED cannot tell apart"):
+        result.save(tmp_path / "a.bed")
+
+
 def test_a_bed_file_that_was_read_is_not_overwritten(genome_of, write):
     path = write({"a.bed": "chr1\t0\t900\n"}) / "a.bed"
     with pytest.raises(gb.GpuburstError, match="is an input"):

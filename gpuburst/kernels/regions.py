@@ -71,6 +71,8 @@ def judge_cell(
     score: Number, rises: Number, falls: Number, tested: Number, threshold: Number
 ) -> tuple[Number, Number]:
     """The significant windows of a cell as bits, and 64 × the best score + 63 - its place."""
+    if tested == ONE:
+        return np.uint64(score >= threshold), score * 64 + 63
     significant = np.uint64(0)
     best = -1
     for place in range(64):

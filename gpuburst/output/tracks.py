@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
+from gpuburst.output.bed import as_field
 from gpuburst.output.tables import write_rows
 
 BIGWIG_ENDINGS = (".bw", ".bigwig")
@@ -36,7 +36,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_track(path: Path, names: pa.Array, lengths: Array, blocks: Iterable[Intervals]) -> None:
-    names = pc.replace_substring_regex(names, r'[\s"]', "_")
+    names = as_field(names)
     if path.suffix.lower() in BIGWIG_ENDINGS:
         _write_bigwig(path, names.to_pylist(), lengths, blocks)
         return

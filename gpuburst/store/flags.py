@@ -33,6 +33,24 @@ def on_host(block: Any) -> Array:
     return np.asarray(block)
 
 
+def _packed(block: Array) -> Array:
+    """A row of bits for the ones, and one for the values that are no gaps."""
+    kind, size = block.dtype.kind, ceil_div(len(block), 8)
+    packed = np.zeros((2, ceil_div(size, 8) * 8), np.uint8)
+    if kind == "b" or (kind in "iu" and block.min() >= 0 and block.max() <= 1):
+        packed[0, :size] = np.packbits(block.astype(bool, copy=False), bitorder="little")
+        packed[1, :size] = 255
+        packed[1, size - 1] >>= -len(block) % 8
+    elif kind == "f":
+        for row, flags in zip(packed, (block == 1, block == 0), strict=True):
+            row[:size] = np.packbits(flags, bitorder="little")
+        packed[1] |= packed[0]
+    gaps = np.count_nonzero(np.isnan(block)) if kind == "f" else 0
+    if np.bitwise_count(packed[1].view("<u8")).sum() + gaps < len(block):
+        raise GpuburstError("An indicator may hold only 0 and 1, and NaN for a gap.")
+    return packed.view("<u8")
+
+
 class Flags(Store):
     """One sequence, packed in memory. NaN and masked values are gaps."""
 
@@ -52,15 +70,9 @@ class Flags(Store):
         # A block is no smaller than a chunk, so that no chunk is computed more than twice.
         chunk = int(np.max(getattr(values, "chunks", None) or 0))
         for words in spans(0, len(self._bits), ceil_div(max(BLOCK_POSITIONS, chunk), 64)):
-            block = on_host(values[words.start * 64 : words.stop * 64])
-            is_one, is_known = block == 1, (block == 0) | (block == 1)
-            if block.dtype.kind not in "biuf" or not np.isnan(block[~is_known]).all():
-                raise GpuburstError("An indicator may hold only 0 and 1, and NaN for a gap.")
-            packed = np.zeros((2, len(words) * 8), np.uint8)
-            for row, flags in zip(packed, (is_one, is_known), strict=True):
-                row[: ceil_div(len(block), 8)] = np.packbits(flags, bitorder="little")
-            self._bits[words.start : words.stop] = packed[0].view("<u8")
-            runs.append(packed[1].view("<u8"))
+            ones, known = _packed(on_host(values[words.start * 64 : words.stop * 64]))
+            self._bits[words.start : words.stop] = ones
+            runs.append(known)
         self._stretches = runs.rows()
 
     @property
