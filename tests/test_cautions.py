@@ -56,3 +56,8 @@ def test_a_users_function_needs_an_axis_and_may_give_nan(option):
     result = gb.compare(NOISE, **options, **{option: lambda a, b, axis: a.sum(axis) * np.nan})
     assert result.table["p"].tolist() == [1, 1]
     assert any("NaN for 2 words" in line for line in result.summary)
+
+
+def test_the_summary_names_each_groups_words():
+    summary = gb.compare(CLEAR, by=["F"] * 30 + ["M"] * 30).summary
+    assert summary[-2:] == ["More frequent in F: she.", "More frequent in M: he."]

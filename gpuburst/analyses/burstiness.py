@@ -29,6 +29,11 @@ SMALLEST_ALPHA = 1e-5
 class Burstiness(Result):
     """One row for each word, commonest first."""
 
+    @property
+    def glance(self) -> tuple[str, ...]:  # type: ignore[override]
+        thresholds = [name for name in self.table if name.startswith("threshold")]
+        return ("word", "count", "texts", "beta", "dp_norm", *thresholds) if thresholds else ()
+
     def plot(self, ax: Any = None) -> Any:
         return burstiness_by_frequency(self.table, ax)
 
@@ -76,6 +81,8 @@ def burstiness(
     empty = note("Left out as empty", texts.names.filter(texts.lengths == 0))
     texts = texts.subset(texts.lengths > 0).noting(empty)
     words, lengths = texts.choose_words(as_list(word), min_count), texts.lengths
+    thresholds = {"threshold_length": threshold_length, "alpha": alpha, "seed": seed}
+    engine.identify("burstiness", input=texts, words=words, **thresholds)
     everyone = np.ones(len(lengths), bool)
     found = Sample(texts.counts, words, lengths, everyone, engine, texts, everyone).moments
 
@@ -130,9 +137,7 @@ def burstiness(
         **{name: loading.get(name) for name in ("where", "segment", "ngram")},
         "word": word,
         "min_count": min_count,
-        "threshold_length": threshold_length,
-        "alpha": alpha,
-        "seed": seed,
+        **thresholds,
         "device": engine.name,
     }
     return Burstiness(table, settings, summary, texts.sources)
@@ -170,7 +175,9 @@ def _stretches(engine: Engine, texts: Texts, positions: Ragged, length: int, alp
     if texts.lengths.max() < length:
         return pd.array([None] * len(rows), "Int64")
 
+    offsets = texts.offsets
+
     def task(device: Device, block: slice) -> Array:
-        return stretch_thresholds(positions.select(rows[block]), texts.offsets, length, alpha)
+        return stretch_thresholds(positions.select(rows[block]), offsets, length, alpha)
 
     return pd.array(by_blocks(engine, Work("Sliding", positions.sizes, 2e-8), task), "Int64")

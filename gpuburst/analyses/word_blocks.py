@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -48,13 +47,10 @@ def count_hits(
     label = f"{work.label}: {n_words:,} words, {resamples.stop:,} resamples"
     hits = np.zeros(n_words, np.int64)
 
-    def count(device: Device, item: tuple[slice, range]) -> None:
-        found = task(device, *item)
-        with adding:
-            hits[item[0]] += found
+    def add(number: int, found: Array) -> None:
+        hits[tasks[number][0]] += found
 
-    adding = threading.Lock()
-    engine.map(count, tasks, label)
+    engine.fold(lambda device, item: task(device, *item), tasks, label, add)
     return hits
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gpuburst.analyses.compare.cautions import cautions
 from gpuburst.analyses.compare.sampling import check_tests, make_sample
@@ -16,12 +17,13 @@ from gpuburst.analyses.word_tests import choose_tests
 from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample, WordTest
 from gpuburst.core.arrays import as_list
 from gpuburst.core.errors import GpuburstError, check_choice, check_probability, check_whole
-from gpuburst.core.wording import counted
+from gpuburst.core.wording import counted, listed
 from gpuburst.engine.scheduler import Engine
 from gpuburst.output.plots.words import volcano
 from gpuburst.stats.corrections import CORRECTIONS, adjust
 from gpuburst.stats.sequential import MOST_RESAMPLES
 
+CAPTION = "Each dot is a word. Further out is a larger difference, and higher is stronger evidence."
 FEW_FOR_INTERVALS = "With under 5 texts in a group, the intervals of the log ratio are too narrow."
 RATES = {
     "bh": "a false discovery rate",
@@ -33,16 +35,14 @@ RATES = {
 class Comparison(Result):
     """One row for each word, smallest p first."""
 
-    glance = (
-        "word",
-        "count_a",
-        "count_b",
-        "log_ratio",
-        "favours",
-        "p",
-        "p_adjusted",
-        "significant",
-    )
+    @property
+    def glance(self) -> tuple[str, ...]:  # type: ignore[override]
+        further = [f"p_adjusted_{name}" for name in self.settings["test"][1:]]
+        main = "word", "count_a", "count_b", "log_ratio", "favours", "p", "p_adjusted"
+        return *main, *(further or ["significant"])
+
+    def gallery(self) -> dict[str, Callable[[], Any]]:
+        return {CAPTION: self.plot}
 
     def plot(self, ax: Any = None) -> Any:
         return volcano(self.table, self.settings["groups"], ax)
@@ -120,6 +120,7 @@ def compare(
     chosen = two_groups(texts, column, groups)
     sample = make_sample(engine, texts, chosen, unit, as_list(word), min_count)
     check_tests(tests, sample, chosen.names, unit is not None)
+    engine.identify("compare", input=sample.texts, groups_or_words=sample, test=tests, **vars(plan))
 
     outcomes = {name: _run(each, sample, plan) for name, each in tests.items()}
     first_unit = next(iter(tests.values())).unit
@@ -137,6 +138,7 @@ def compare(
         *cautions(tests, outcomes, sample, plan, unit is not None),
         *[FEW_FOR_INTERVALS] * int(min(sample.sizes) < 5 and table["log_ratio_low"].count() > 0),
         *(_finding(name, outcome, plan) for name, outcome in outcomes.items()),
+        *_leaders(table, chosen.names),
     ]
     settings = {
         "input": texts.name,
@@ -170,3 +172,9 @@ def _finding(name: str, outcome: Outcome, plan: Plan) -> str:
     effort = f" (up to {most:,} resamples)" if most else ""
     found = counted(int((outcome.adjusted <= plan.alpha).sum()), "word")
     return f"Significant by {name}{effort}, at {rate} of {plan.alpha:g}: {found}."
+
+
+def _leaders(table: pd.DataFrame, groups: list[str]) -> list[str]:
+    found = table.iloc[: table["significant"].sum()]
+    sides = {group: found.loc[found["favours"] == group, "word"] for group in groups}
+    return [f"More frequent in {name}: {listed(own)}." for name, own in sides.items() if len(own)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,10 @@ class Sample(Counts):
     engine: Engine
     texts: Texts  # before any were summed into units
     text_in_a: Array
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Tasks work on the counts, so a cluster is sent neither tokens nor vocabulary."""
+        return vars(self) | {"texts": None}
 
     def of(self, chosen: Array | slice) -> "Sample":
         return replace(self, words=self.words[chosen])
