@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 ORANGE, BLUE, GREEN, PINK, GREY = "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#b0b0b0"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, "#e69f00", "#56b4e9")
@@ -17,7 +18,7 @@ plt.rcParams.update(
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": 10,
-        "axes.prop_cycle": plt.cycler(linestyle=DASHES) * plt.cycler(color=COLOURS),
+        "axes.prop_cycle": cycler(linestyle=DASHES) * cycler(color=COLOURS),
         "legend.frameon": False,
     }
 )
@@ -46,7 +47,7 @@ def finish(figure: Figure, x: str, y: str) -> Figure:
     figure.supylabel(y, fontsize=10)
     handles, labels = figure.axes[0].get_legend_handles_labels()
     if handles:
-        figure.legend(handles, labels, loc="outside upper center", ncols=min(5, len(labels)))
+        figure.legend(handles, labels, loc="outside upper center", ncols=min(6, len(labels)))
     return figure
 
 

@@ -51,23 +51,25 @@ def windows(study: Study, *, source: Source, **options: Any) -> Outputs:
 
 
 def sampling(
-    study: Study, *, source: Source, positions: Count = 1000, seeds: Count = 20, **options: Any
+    study: Study,
+    *,
+    source: Source,
+    reading: dict[str, Any] | None = None,
+    positions: Count = 1000,
+    seeds: Count = 20,
+    **options: Any,
 ) -> Outputs:
-    """How far a choice from a sample of the starts strays from the choice from all."""
-    exact = ranked(study.call(gb.windows, source, **options))
+    """In one genome, how far a choice from a sample of the starts strays from that from all."""
+    genome = gb.open(source, **reading or {})
+    exact = ranked(study.call(gb.windows, genome, **options))
     samples = [options | {"positions": positions, "seed": seed} for seed in range(seeds)]
-    sampled = pd.concat(ranked(study.call(gb.windows, source, **each)) for each in samples)
-    table = spread(sampled, "input", "event").merge(exact.rename(columns={"window": "exact"}))
+    sampled = pd.concat(ranked(study.call(gb.windows, genome, **each)) for each in samples)
+    table = spread(sampled, "event").merge(exact.rename(columns={"window": "exact"}))
+    figure, (ax,) = panels(1, size=(9, 4))
+    draw_spread(ax, table, "event")
+    x = table["event"].factorize()[0]
+    ax.hlines(table["exact"], x - 0.4, x + 0.4, "black", linewidth=0.6, label="all starts")
     yield "spread.tsv", table
-    inputs = table.groupby("input", sort=False)
-    figure, axes = panels(len(inputs), 2, (5, 4), sharey=True)
-    for ax, (name, own) in zip(axes, inputs, strict=True):
-        draw_spread(ax, own, "event")
-        places = own["event"].factorize()[0]
-        ax.hlines(
-            own["exact"], places - 0.4, places + 0.4, "black", linewidth=0.6, label="all starts"
-        )
-        ax.set_title(plain(name))
     yield "spread.png", finish(figure, "event", f"window length, from {positions:,} starts")
 
 

@@ -53,12 +53,11 @@ def simulate(
 
 def smallest_p(events: Any, window: int, rate: float, method: str) -> float:
     """A scan reports regions under its level, so any p-value above 0.999 is taken as 1."""
-    if events.all() or not events.any():
-        return float(not events.any())
-    options: Any = {"tail": "high", "rate": rate, "method": method, "alpha": 0.999} | IN_PROCESS
-    return 10 ** gb.scan(events, window=window, **options).table["log10_p"].to_numpy().min(
-        initial=0
-    )
+    if not events.any():
+        return 1
+    options = {"tail": "high", "rate": rate, "method": method, "alpha": 0.999} | IN_PROCESS
+    regions = gb.scan(events, window=window, **options).table
+    return float(10 ** min(regions["log10_p"], default=0))
 
 
 def by_design(table: pd.DataFrame, columns: int) -> tuple[Figure, list[tuple[Any, pd.DataFrame]]]:

@@ -82,7 +82,7 @@ def main(description: str | None, *kinds: Callable[..., Outputs]) -> None:
     add("--checkpoint", type=Path, help="a folder that lets the same command resume")
     arguments = parser.parse_args()
     plt.switch_backend("agg")
-    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"  # type: ignore[assignment]
+    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
     try:
         run(arguments, {kind.__name__: kind for kind in kinds})
     except (gb.GpuburstError, OSError) as error:

@@ -145,7 +145,7 @@ def genres(
     **options: Any,
 ) -> Outputs:
     """Figure 6.8: the lengths for each text, by a metadata column or by `groups` of its values."""
-    corpus = gb.open(source, **reading or {})
+    corpus: Any = gb.open(source, **reading or {})
     if by not in corpus.metadata:
         raise gb.GpuburstError(f"`by` is {by!r}, but the columns are {list(corpus.metadata)}.")
     labels = corpus.metadata[by]
