@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import gpuburst as gb
 from benchmarks import inputs
-from benchmarks.timing import Row, best_time
+from benchmarks.timing import Row, best_time, command
 from gpuburst.engine.devices import usable_cpus
 
 LONGEST, K, POSITIONS = 10_000, 5, 1000
@@ -65,10 +65,6 @@ def _choose(source: Any, device: str, **options: Any) -> Any:
         return gb.windows(source, max_window=LONGEST, k=K, device=device, quiet=True, **options)
 
 
-def _once(work: Callable[[], Any]) -> tuple[float, Any]:
-    return best_time(work, 0)
-
-
 def _check_loss(result: Any, theirs: float) -> None:
     assert result.table["loss"].iloc[0] <= theirs * (1 + 1e-6), (result.table, theirs)
 
@@ -82,7 +78,9 @@ def _exact_loss(values: np.ndarray, stretches: np.ndarray, chosen: np.ndarray) -
 def windows_chromosome(device: str) -> Iterator[Row]:
     genome = gb.open(inputs.chromosome())
     values = genome.indicator("G+C").compute()
-    their_seconds, (chosen, loss) = _once(partial(baseline, values, genome.stretches, POSITIONS))
+    their_seconds, (chosen, loss) = best_time(
+        partial(baseline, values, genome.stretches, POSITIONS)
+    )
     cases = (
         ("all", None, _exact_loss(values, genome.stretches, chosen), 2),
         (f"{POSITIONS:,}", POSITIONS, loss, 10),
@@ -107,8 +105,8 @@ def windows_genomes(device: str) -> Iterator[Row]:
     for name, paths in cases.items():
         genomes = [gb.open(path) for path in paths]
         values, stretches = genomes[0].indicator("G+C").compute(), genomes[0].stretches
-        their_seconds, (chosen, _) = _once(partial(baseline, values, stretches, POSITIONS))
-        seconds, result = _once(partial(_choose, genomes, device, event="G+C"))
+        their_seconds, (chosen, _) = best_time(partial(baseline, values, stretches, POSITIONS))
+        seconds, result = best_time(partial(_choose, genomes, device, event="G+C"))
         _check_loss(result, _exact_loss(values, stretches, chosen))
         theirs = BASELINE.format(POSITIONS), their_seconds * len(genomes)
         yield Row(f"`windows`, all positions of {name}", seconds, *theirs, 2)
@@ -119,8 +117,8 @@ def windows_hapax(device: str) -> Iterator[Row]:
     novel = gb.open(max(folder.glob("*.txt"), key=lambda path: path.stat().st_size))
     tokens, positions = novel.array("tokens").read(), 10_000
     theirs = partial(baseline, tokens, novel.stretches, positions, _hapaxes)
-    their_seconds, (_, loss) = _once(theirs)
-    seconds, result = _once(partial(_choose, novel, device, statistic="hapax"))
+    their_seconds, (_, loss) = best_time(theirs, 0, fewest=1)
+    seconds, result = best_time(partial(_choose, novel, device, statistic="hapax"))
     _check_loss(result, loss)
     yield Row(
         "`windows`, `hapax` in a novel", seconds, BASELINE.format(positions), their_seconds, 2
@@ -134,11 +132,30 @@ def windows_series(device: str) -> Iterator[Row]:
     else:
         values = np.random.default_rng(0).normal(size=108_000) + np.sin(np.arange(108_000) / 50)
     stretches = np.array([[0, len(values)]])
-    their_seconds, (chosen, _) = _once(partial(baseline, values, stretches, POSITIONS))
+    their_seconds, (chosen, _) = best_time(partial(baseline, values, stretches, POSITIONS))
     seconds, result = best_time(partial(_choose, values, device))
     _check_loss(result, _exact_loss(values, stretches, chosen))
     work = "`windows`, all positions of an ECG"
     yield Row(work, seconds, BASELINE.format(POSITIONS), their_seconds, 2)
 
 
-BENCHMARKS = (windows_chromosome, windows_genomes, windows_hapax, windows_series)
+def windows_grid(device: str) -> Iterator[Row]:
+    options = {"event": "G+C", "max_window": 10**6, "grid": 200, "device": device, "quiet": True}
+    seconds, _ = best_time(partial(gb.windows, inputs.chromosome(), **options))
+    yield Row("`windows`, 200 lengths up to a million, all positions of a chromosome", seconds)
+
+
+def windows_command(device: str) -> Iterator[Row]:
+    options = "--event", "G+C", "--max-window", LONGEST, "--device", device
+    seconds, _ = best_time(partial(command, "windows", inputs.chromosome_file(), *options))
+    yield Row("`gpuburst windows` from FASTA, all positions of a chromosome", seconds)
+
+
+BENCHMARKS = (
+    windows_chromosome,
+    windows_genomes,
+    windows_hapax,
+    windows_series,
+    windows_grid,
+    windows_command,
+)

@@ -9,18 +9,19 @@ import pytest
 import zarr
 
 import gpuburst as gb
-from gpuburst.readers import columns, series
+from gpuburst.readers import files, series
 
 VALUES = [1.5, -2.25, np.nan, 4000.0, 5.0]
 ROWS = "a,1.5\nb,-2.25\nc,\nd,4e3\ne,5\n"
 TABLES = {
     "clean": f"day,value\n{ROWS}",
-    "no header": ROWS,
+    "no header": "".join(f"2020-01-0{i + 1}{row[1:]}\n" for i, row in enumerate(ROWS.split())),
     "one column": "value\n1.5\n-2.25\n\n4000\n5\n\n\n",
     "words for a gap": "value\n1.5\n−2.25\n#N/A\n+4000\n5",
     "Windows": f"day,value\n{ROWS}".replace("\n", "\r\n").encode("utf-16"),
     "tabs and a BOM": "\ufeff" + f"day,value\n{ROWS}".replace(",", "\t"),
     "decimal commas": f"day,value\n{ROWS}".replace(",", ";").replace(".", ","),
+    "one column of decimal commas": "value\n1,5\n-2,25\n\n4000\n5\n",
     "title": f"Readings of 2020,\n\nday,value\n{ROWS}",
     "total": f"day,value\n{ROWS}\nTotal,4004.25\n,\n",
     "blank lines": f"day,value\n{ROWS}".replace("b,", "  \n\nb,"),
@@ -48,7 +49,7 @@ def test_a_long_table_is_read_in_pieces(tmp_path, monkeypatch):
     values = np.random.default_rng(0).normal(1e9, 1, 20_000)
     text = pd.DataFrame({"note": 'two\n"lines"', "x": values}).to_csv(index=False) + "Sum,3\n"
     pieces = [text[start:][:50_001] for start in range(0, len(text), 50_001)]
-    monkeypatch.setattr(columns, "read_text", lambda *_: iter(pieces))
+    monkeypatch.setattr(files, "read_text", lambda *_: iter(pieces))
     (tmp_path / "t.csv").write_text(text)
     np.testing.assert_array_equal(values_of(tmp_path / "t.csv"), values)
 
@@ -69,7 +70,7 @@ def test_a_long_table_is_read_in_pieces(tmp_path, monkeypatch):
 )
 def test_ambiguous_tables_are_explained(write, table, column, message):
     with pytest.raises(gb.GpuburstError, match=message):
-        gb.open(write({"t.csv": table}) / "t.csv", column=column)
+        gb.open(write({"t.csv": table}) / "t.csv", column=column, format="series")
 
 
 def test_arrays_on_disk(tmp_path, monkeypatch):

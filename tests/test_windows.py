@@ -10,6 +10,7 @@ from distributed import Client
 import gpuburst as gb
 from gpuburst.analyses.windows import choosing, plan
 from gpuburst.cli.main import main
+from gpuburst.stats.profiles import cluster
 
 
 def dna(seed, size, patch=1):
@@ -123,14 +124,48 @@ def test_by_sequence_equals_each_alone_and_names_the_rest(genome_of):
 
 
 def test_genomes_cluster_by_their_scales(species):
-    result = gb.windows(species, event=["G+C", "CpG"], max_window=200, k=3)
+    result = gb.windows(species, event=["G+C", "CpG"], max_window=32, k=3)
     clusters = result.table.groupby("input")["cluster"].first()
     assert clusters.tolist() == [1, 1, 1, 2, 2, 2]
-    logs = {name: np.log2(own["window"].to_numpy()) for name, own in result.table.groupby("input")}
+    logs = {}
+    for path in species.glob("*.fa"):
+        steps, bases = np.array([1, 2, 4, 8, 16, 32]), path.read_text().split()[1]
+        for motifs in (("G", "C"), "CG"):
+            pairs = naive.distances(naive.mean_matrix(starts_of(motifs, bases), steps))
+            own = np.log2(pairs.diagonal(1) / naive.without_structure(steps).diagonal(1))
+            logs[path.stem] = np.append(logs.get(path.stem, []), own - own.mean())
+        np.testing.assert_allclose(result.profiles.loc[path.stem], logs[path.stem], atol=1e-5)
     assert len(result.distances) == 15
     for a, b, distance in result.distances.iloc[:, :3].to_numpy():
-        assert distance == pytest.approx(np.sqrt(np.mean((logs[a] - logs[b]) ** 2)))
+        assert distance == pytest.approx(np.sqrt(np.mean((logs[a] - logs[b]) ** 2)), abs=1e-5)
     assert gb.windows(species, event="G+C", max_window=200, clusters=1).table["cluster"].max() == 1
+
+
+@pytest.mark.parametrize(
+    ("points", "clusters", "expected"),
+    [
+        ([0, 90, 1, 20, 21, 91], None, [1, 2, 1, 3, 3, 2]),
+        ([0, 90, 1, 20, 21, 91], 2, [1, 2, 1, 1, 1, 2]),
+        ([0, 7, 15], 3, [1, 2, 3]),
+        ([0, 7, 15], None, [1, 1, 2]),
+        ([0, 7], None, [1, 2]),
+        ([3, 3, 3], None, [1, 1, 1]),
+    ],
+)
+def test_points_on_a_line_fall_into_their_clusters(points, clusters, expected):
+    assert cluster(np.array(points, float)[:, None], clusters).tolist() == expected
+
+
+def test_bacteria_cluster_by_species(data):
+    table = gb.windows(data / "genomes/bacteria", event="G+C", max_window=10_000, grid=50).table
+    species = table["input"].str.partition("_")[0]
+    assert table["cluster"].tolist() == (species.factorize()[0] + 1).tolist()
+
+
+def test_segments_and_a_single_length(write):
+    folder = write({"a.txt": "x y y x z " * 20})
+    options = {"statistic": "ttr", "k": 1, "by": "sequence", "segment": 50}
+    assert gb.windows(folder, max_window=1, **options).table["window"].tolist() == [1, 1]
 
 
 def test_by_a_column_pools_inputs_sequences_or_texts(species, write):

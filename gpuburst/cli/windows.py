@@ -19,8 +19,7 @@ WINDOWS = opt.group(
     ("--repetitions N", int, "How many samples of lengths clara++ solves (default 40)."),
     ("--sample-size N", int, "How many lengths each of them holds (default 40 + 2k)."),
     ("--by sequence|COLUMN", str, "A choice for each sequence, or each value in the metadata."),
-    ("--where CONDITION", list[str], "As species=coli or year<1900. Repeatable."),
-    ("--clusters N", int, "Cut the inputs into N clusters. By default, at the widest step."),
+    ("--clusters N", int, "Cut the inputs into N clusters. By default, the best separated."),
 )
 OUTPUTS = opt.group(
     "Writing",
@@ -29,7 +28,7 @@ OUTPUTS = opt.group(
 )
 
 
-@verb(WINDOWS, opt.WRITING, OUTPUTS, opt.DEVICES, opt.SEED, opt.READING, opt.TEMPORARY)
+@verb(WINDOWS, opt.TEXTS, opt.WRITING, OUTPUTS, opt.DEVICES, opt.SEED, opt.READING, opt.TEMPORARY)
 def windows(inputs: Inputs, **options: Any) -> None:
     """Choose the most informative window lengths.
 

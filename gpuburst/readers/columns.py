@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from itertools import compress
 from pathlib import Path
-from statistics import mode
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -16,7 +15,8 @@ from pyarrow import csv as arrow_csv
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks, listed
-from gpuburst.readers.files import read_text
+from gpuburst.readers import delimited
+from gpuburst.readers.files import read_lines
 from gpuburst.readers.options import Reading
 
 HEAD_LINES = 2000  # these decide the separator, the header and the decimal mark
@@ -71,17 +71,10 @@ def _is_number(cell: str) -> bool:
     return bool(re.fullmatch(NUMBER, cell.replace("−", "-")))
 
 
-def _split(lines: list[str]) -> tuple[str, int, list[list[str]]]:
-    """The first separator that cuts most rows, their usual width, and the rows."""
-    for delimiter in "\t;|,":
-        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter)]
-        if (width := mode([len(row) for row in reversed(rows) if row] or [1])) > 1:
-            break
-    return delimiter, width, rows
-
-
-def _find_layout(path: Path, lines: list[str], wanted: Any, remarks: Remarks) -> _Layout:
-    delimiter, width, rows = _split(lines)
+def _find_layout(path: Path, lines: list[str], reading: Reading, remarks: Remarks) -> _Layout:
+    delimiter, wanted = delimited.head(path, reading.encoding)[0], reading.column
+    rows = [[cell.strip() for cell in row] for row in delimited.split(lines, delimiter)]
+    width = delimited.usual_width(rows)[0]
     full = [number for number, row in enumerate(rows) if len(row) == width]
     columns = [[rows[number][column] for number in full] for column in range(width)]
     counts = [sum(map(_is_number, cells)) for cells in columns]
@@ -123,7 +116,7 @@ def _without_footer(text: str, remarks: Remarks) -> str:
 def read_column(path: Path, reading: Reading, remarks: Remarks) -> Iterator[Array]:
     """The numbers in blocks, with NaN where one is missing."""
     layout, held, done = None, "", 0
-    pieces = read_text(path, reading.encoding, remarks)
+    pieces = read_lines(path, reading.encoding, remarks)
     while (piece := next(pieces, None)) is not None or held:
         text = held + (piece or "")
         if piece is None:
@@ -138,9 +131,9 @@ def read_column(path: Path, reading: Reading, remarks: Remarks) -> Iterator[Arra
             if layout is None and text.strip():
                 stream = io.StringIO(text)
                 lines = [stream.readline() for _ in range(HEAD_LINES)]
-                layout = _find_layout(path, lines, reading.column, remarks)
+                layout = _find_layout(path, lines, reading, remarks)
                 stream.seek(0)
-                rows = csv.reader(stream, delimiter=layout.delimiter)
+                rows = delimited.split(stream, layout.delimiter)
                 for _ in range(layout.skipped):
                     next(rows)
                 text = stream.read()

@@ -21,7 +21,7 @@ class Distances(Protocol):
     def columns(self, chosen: Array) -> Array:
         """The distance from every point (rows) to each chosen one (columns)."""
 
-    def among(self, chosen: Array) -> "Distances": ...
+    def among(self, chosen: Array) -> "Pairs": ...
 
     def cluster_costs(self, labels: Array, k: int) -> Array:
         """For each cluster (rows), the sum of the distances from its members to every point."""

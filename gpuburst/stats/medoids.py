@@ -87,28 +87,30 @@ def dp(distances: Distances, k: int, seed: int = 0) -> list[Array]:
     Without all pairs, the candidates are a coarse grid that grows around the k medoids, until it
     holds their neighbours and the best medoid of each cluster.
     """
-    if isinstance(distances, Pairs):
-        swapped = distances.run(partial(_swap, distances.matrix), best_runs(distances.matrix, k))
-        return list(map(np.sort, swapped))
-    assert isinstance(distances, Traces)
+    if isinstance(distances, Traces):
+        return _dp_on_pool(distances, k)
+    assert isinstance(distances, Pairs)
+    swapped = distances.run(partial(_swap, distances.matrix), best_runs(distances.matrix, k))
+    return list(map(np.sort, swapped))
+
+
+def _dp_on_pool(distances: Traces, k: int) -> list[Array]:
     size = distances.size
     new = np.union1d(np.linspace(0, 1, COARSE + k) ** 2 * (size - 1) // 1, range(k)).astype(int)
-    pool, columns = new[:0], np.empty((size, 0))
+    pool, columns, is_settled = new[:0], np.empty((size, 0)), False
     while len(new):
         pool, columns = np.append(pool, new), np.hstack([columns, distances.columns(new)])
-        choices = best_runs(columns, k)
-        chosen = choices[-1] = _swap(columns, choices[-1])
+        choices = [_swap(columns, each) for each in best_runs(columns, k)]
+        if is_settled:  # the smaller choices have had one last step
+            break
         is_member = np.vstack(
             [columns[:, each].argmin(axis=1) == np.arange(len(each))[:, None] for each in choices]
         )
         centres = distances.member_costs(is_member).argmin(axis=1)
-        around = (pool[chosen, None] + np.concatenate([-STEPS, STEPS])).clip(0, size - 1)
-        is_settled = np.isin(np.append(around, centres[-k:]), pool).all()
+        around = (pool[choices[-1], None] + np.concatenate([-STEPS, STEPS])).clip(0, size - 1)
+        is_settled = bool(np.isin(np.append(around, centres[-k:]), pool).all())
         new = np.setdiff1d(np.append(around, centres), pool)
-        if is_settled and len(new):  # the smaller choices get one last step
-            pool, columns = np.append(pool, new), np.hstack([columns, distances.columns(new)])
-            break
-    return [np.sort(pool[_swap(columns, each)]) for each in choices]
+    return [np.sort(pool[each]) for each in choices]
 
 
 def _seed_medoids(distances: Distances, k: int, random: np.random.Generator) -> Array:
@@ -134,36 +136,43 @@ def _pam(distances: Distances, k: int, random: np.random.Generator) -> Array:
         medoids, loss = moved, lower
 
 
-def _clara(
-    distances: Distances,
-    k: int,
-    random: np.random.Generator,
-    repetitions: int = REPETITIONS,
-    sample_size: int | None = None,
-) -> Array:
-    """Algorithm 6.1, with the best medoids so far in each sample."""
-    drawn = min(sample_size or 40 + 2 * k, distances.size) - k  # §6.4.3
-    best, least = _seed_medoids(distances, k, random), np.inf
-    for _ in range(repetitions):
-        others = np.delete(np.arange(distances.size), best)
-        sample = np.append(best, random.choice(others, drawn, replace=False))
-        medoids = sample[_pam(distances.among(sample), k, random)]
-        if (loss := assign(distances, medoids)[1]) < least:
-            best, least = medoids, loss
-    return best
-
-
-Solver = Callable[..., list[Array]]  # takes the distances, k, a seed and its own options
-
-
-def _for_each_k(solve: Callable[..., Array]) -> Solver:
-    return lambda distances, k, seed, **options: [
-        np.sort(solve(distances, count, np.random.default_rng([seed, count]), **options))
+def pam(distances: Distances, k: int, seed: int = 0) -> list[Array]:
+    return [
+        np.sort(_pam(distances, count, np.random.default_rng([seed, count])))
         for count in range(1, k + 1)
     ]
 
 
-SOLVERS: dict[str, Solver] = {"dp": dp, "pam++": _for_each_k(_pam), "clara++": _for_each_k(_clara)}
+def clara(
+    distances: Distances,
+    k: int,
+    seed: int = 0,
+    repetitions: int = REPETITIONS,
+    sample_size: int | None = None,
+) -> list[Array]:
+    """Algorithm 6.1, with the best medoids so far in each sample.
+
+    All numbers of medoids advance together, so that one pass over the distances judges them all.
+    """
+    random = np.random.default_rng(seed)
+
+    def solve_sample(kept: Array) -> Array:
+        size = min(sample_size or 40 + 2 * len(kept), distances.size)  # §6.4.3
+        others = np.delete(np.arange(distances.size), kept)
+        sample = np.append(kept, random.choice(others, size - len(kept), replace=False))
+        return sample[_pam(distances.among(sample), len(kept), random)]
+
+    seeds = _seed_medoids(distances, k, random)
+    best, least = [seeds[:count] for count in range(1, k + 1)], np.full(k, np.inf)
+    for _ in range(repetitions):
+        found = list(map(solve_sample, best))
+        for place, (_, loss) in enumerate(assign_each(distances, found)):
+            if loss < least[place]:
+                best[place], least[place] = found[place], loss
+    return list(map(np.sort, best))
+
+
+SOLVERS: dict[str, Callable[..., list[Array]]] = {"dp": dp, "pam++": pam, "clara++": clara}
 
 
 def choice_without_structure(lengths: Array, k: int) -> Array:

@@ -13,6 +13,7 @@ from gpuburst.core.arrays import Array
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.compiler import Device
 from gpuburst.stats.medoids import SOLVERS, assign_each
+from gpuburst.stats.profiles import scale_profile
 
 SMALL_INPUT = 1 << 24  # positions
 TASK_WORK = 1 << 24  # positions and pairs of lengths, which take about as long as each other
@@ -24,6 +25,7 @@ class Choice(NamedTuple):
     losses: Array
     covers: Array  # for each window at the last k: the first, last and number of its lengths
     share_used: float
+    profile: Array
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,9 @@ class Chooser:
         covered = [self.lengths[labels[-1] == label] for label in range(self.k)]
         covers = np.array([(each[0], each[-1], len(each)) for each in covered])
         share = count_starts(plan.signals, self.lengths[-1]) / plan.size
-        return Choice([self.lengths[each] for each in choices], np.array(losses), covers, share)
+        windows = [self.lengths[each] for each in choices]
+        profile = scale_profile(distances, self.lengths)
+        return Choice(windows, np.array(losses), covers, share, profile)
 
     def choose_all(self, engine: Engine, plans: list[Plan], bytes_each: int) -> list[Choice]:
         sizes = np.array([plan.size for plan in plans])

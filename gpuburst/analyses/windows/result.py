@@ -15,24 +15,21 @@ from gpuburst.output.plots import windows as plots
 from gpuburst.readers.options import PathLike
 from gpuburst.stats.profiles import average_linkage, profile_distances
 
+MOST_COMPARED = 10_000  # inputs, whose pairs take 1.2 GB
 PLOT_KINDS = {
     "trace": "The statistic at each chosen length, along the start of the longest stretch.",
     "lengths": "The chosen lengths, beside those for a sequence with no structure.",
     "loss": "The loss for each number of lengths.",
-    "tree": "The inputs, clustered by their chosen lengths.",
+    "tree": "The inputs, clustered by their scale profiles.",
 }
 
 
-def profiles_of(table: pd.DataFrame) -> pd.DataFrame:
-    """The chosen lengths of each input that has a choice for every event, in one row."""
-    ranked = table.assign(rank=table.groupby(["input", "event"]).cumcount())
-    wide = ranked.pivot(index="input", columns=["event", "rank"], values="window")
-    return wide.loc[table["input"].unique()].dropna()
-
-
-def _compared(table: pd.DataFrame) -> pd.DataFrame:
-    if len(profiles := profiles_of(table)) < 2:
-        raise GpuburstError("A comparison needs two inputs or more. Give them, or use --by.")
+def _comparable(profiles: pd.DataFrame) -> pd.DataFrame:
+    if not 2 <= len(profiles) <= MOST_COMPARED or profiles.empty:
+        raise GpuburstError(
+            f"A comparison needs two inputs or more, up to {MOST_COMPARED:,}, and two lengths or "
+            "more. Give several files, or use --by."
+        )
     return profiles
 
 
@@ -52,6 +49,7 @@ class Windows(Result):
     """One row for each chosen length."""
 
     losses: pd.DataFrame  # `input`, `event`, `k`, `loss` and `windows`, for each k up to the last
+    profiles: pd.DataFrame  # the scale profile of each input, by event and window
     load_traces: dict[tuple[str, str], Callable[[], plots.Traces]]  # by input and event
     plot_kind: str | None = None
 
@@ -61,14 +59,9 @@ class Windows(Result):
     )
 
     @property
-    def profiles(self) -> pd.DataFrame:
-        """The scale profiles: a row of chosen lengths for each input."""
-        return _compared(self.table)
-
-    @property
     def distances(self) -> pd.DataFrame:
-        """Each pair of inputs, nearest first. A distance of 1 is a factor of two in the lengths."""
-        profiles = self.profiles
+        """Each pair of inputs, nearest first. A distance of 1 is a factor of two."""
+        profiles = _comparable(self.profiles)
         clusters = self.table.groupby("input")["cluster"].first()[profiles.index].to_numpy(int)
         a, b = np.triu_indices(len(profiles), 1)
         columns = {
@@ -106,7 +99,8 @@ class Windows(Result):
             first = table.iloc[0]
             return plots.statistic_along(self.load_traces[first["input"], first["event"]](), ax)
         if kind == "tree":
-            profiles = _compared(table)
+            rows = self.profiles.index.isin(table["input"])
+            profiles = _comparable(self.profiles.loc[rows, list(table["event"].unique())])
             return plots.tree(average_linkage(profiles.to_numpy()), list(profiles.index), ax)
         if kind == "loss":
             return plots.loss_against_k(losses, ax)

@@ -12,19 +12,19 @@ import pandas as pd
 from gpuburst.analyses.result import warn
 from gpuburst.analyses.windows.choosing import Choice, Chooser
 from gpuburst.analyses.windows.measures import AVERAGES, DEFAULT_POSITIONS, Measure, choose_measures
-from gpuburst.analyses.windows.plan import Plan, candidate_lengths, check_memory
-from gpuburst.analyses.windows.result import Windows, profiles_of
+from gpuburst.analyses.windows.plan import Plan, candidate_lengths
+from gpuburst.analyses.windows.result import MOST_COMPARED, Windows
 from gpuburst.analyses.windows.sampled import trace_matrix
 from gpuburst.analyses.windows.signals import Statistic
 from gpuburst.analyses.windows.subjects import Part, divide, open_inputs
 from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError, check_choice, check_whole
-from gpuburst.core.wording import Remarks, counted, listed, note
+from gpuburst.core.wording import Remarks, counted, listed
 from gpuburst.engine.scheduler import Engine
 from gpuburst.output.plots.windows import Traces
 from gpuburst.readers.options import Reading
 from gpuburst.stats.medoids import SOLVERS, choice_without_structure
-from gpuburst.stats.profiles import average_linkage, cut_tree
+from gpuburst.stats.profiles import cluster, profile_steps
 
 PLOTTED_WINDOWS = 50  # the trace plot spans so many of the longest window
 PLOTTED_POINTS = 3000
@@ -73,7 +73,7 @@ def windows(
         sample_size: How many lengths each of them holds (default 40 + 2k).
         by: "sequence" or a metadata column, for a choice for each.
         where: Conditions on the metadata, such as "year<1900".
-        clusters: How many clusters to cut the inputs into. By default, at the widest step.
+        clusters: How many clusters to cut the inputs into. By default, the best separated.
 
     >>> windows(np.arange(500.0), max_window=30, k=2).table["window"].tolist()
     [8, 23]
@@ -92,6 +92,8 @@ def windows(
     positions = None if positions is None else check_whole("--positions", positions, 1)
     clusters = None if clusters is None else check_whole("--clusters", clusters, 1)
     engine, remarks = Engine(device, workers, quiet, scheduler, checkpoint), Remarks()
+    if reading.get("segment") is not None:  # whole texts are chosen before they are cut
+        reading, where = reading | {"where": where}, None
     stores = open_inputs(source, event is not None or statistic == "frequency", quiet, reading)
     measures = choose_measures(stores, event, statistic)
     statistic = measures[0].statistic
@@ -131,6 +133,7 @@ def windows(
     if not choices:
         raise GpuburstError(f"There is nothing to choose. {' '.join(remarks.lines())}")
     table, losses = _tables(choices, choice_without_structure(chooser.lengths, k))
+    profiles = _profiles(choices, measures, chooser.lengths)
 
     starts = "all starts" if positions is None else f"up to {counted(positions, 'start')}"
     summary = [
@@ -141,7 +144,7 @@ def windows(
         f"{longest:,} for the {measures[0].statistic_name}, by {solver} over {starts}, "
         f"on {engine.name}.",
         *_findings(table, losses),
-        *_cluster(table, clusters),
+        *_cluster(table, profiles, clusters),
     ]
     if len(few := table.loc[table["share_used"] < 0.5, "input"].unique()):
         summary.append(
@@ -173,7 +176,7 @@ def windows(
         (name, measure.name): partial(_traces, subjects[name], measure, choice.windows[-1], longest)
         for (name, measure), choice in choices.items()
     }
-    return Windows(table, settings, summary, sources, losses, loaders)
+    return Windows(table, settings, summary, sources, losses, profiles, loaders)
 
 
 def _solver_options(solver: str, k: int, repetitions: Any, sample_size: Any) -> dict[str, int]:
@@ -212,7 +215,7 @@ def _tables(
     choices: dict[tuple[str, Measure], Choice], baseline: Array
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each chosen length, and one for each k."""
-    k, (windows, losses, covers, shares) = len(baseline), zip(*choices.values(), strict=True)
+    k, (windows, losses, covers, shares, _) = len(baseline), zip(*choices.values(), strict=True)
     keys = pd.DataFrame([(name, each.name) for name, each in choices], columns=["input", "event"])
     keys = keys.loc[keys.index.repeat(k)].reset_index(drop=True)
     by_row, (first, last, count) = np.repeat(losses, k, axis=0), np.concatenate(covers).T
@@ -245,15 +248,30 @@ def _findings(table: pd.DataFrame, losses: pd.DataFrame) -> list[str]:
     return lines
 
 
-def _cluster(table: pd.DataFrame, clusters: int | None) -> list[str]:
+def _profiles(
+    choices: dict[tuple[str, Measure], Choice], measures: list[Measure], lengths: Array
+) -> pd.DataFrame:
+    """A row for each input that has a choice for every event."""
+    rows = {
+        name: np.concatenate([choices[name, measure].profile for measure in measures])
+        for name in dict.fromkeys(name for name, _ in choices)
+        if all((name, measure) in choices for measure in measures)
+    }
+    steps = [measure.name for measure in measures], lengths[profile_steps(lengths)[:-1]]
+    columns = pd.MultiIndex.from_product(steps, names=["event", "window"])
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="input"), columns)
+
+
+def _cluster(table: pd.DataFrame, profiles: pd.DataFrame, clusters: int | None) -> list[str]:
     """Give the table a column of clusters, if it has inputs to compare."""
-    if table["input"].nunique() < 2 or len(profiles := profiles_of(table)) < 2:
+    if len(profiles) < 2 or profiles.empty:
         return []
-    check_memory(8 * len(profiles) ** 2, "Clustering the inputs", "Group them with --by COLUMN.")
-    numbers = pd.Series(cut_tree(average_linkage(profiles.to_numpy()), clusters), profiles.index)
+    if len(profiles) > MOST_COMPARED:
+        return [f"Not clustered: there are over {MOST_COMPARED:,} inputs. --by COLUMN pools them."]
+    numbers = pd.Series(cluster(profiles.to_numpy(), clusters), profiles.index)
     table.insert(9, "cluster", table["input"].map(numbers).astype("Int64"))
     members = [f"[{listed(own.index)}]" for _, own in numbers.groupby(numbers)]
-    return note("Clusters of scale profiles", members)
+    return [f"The scale profiles form {counted(len(members), 'cluster')}: {listed(members)}."]
 
 
 def _traces(parts: list[Part], measure: Measure, lengths: Array, longest: int) -> Traces:
