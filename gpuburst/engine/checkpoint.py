@@ -14,11 +14,11 @@ from typing import Any
 import msgpack
 import numpy as np
 
-import gpuburst
 from gpuburst.core.errors import GpuburstError, explaining_os_errors
 from gpuburst.core.paths import user_path
 from gpuburst.core.wording import listed
 from gpuburst.engine.fingerprints import Fingerprints
+from gpuburst.engine.release import release
 from gpuburst.engine.threads import Take, Task
 
 MANIFEST = "gpuburst-checkpoint.json"
@@ -38,7 +38,7 @@ class Checkpoint:
         self._fingerprints = Fingerprints()
 
     def claim(self, verb: str, parts: dict[str, Any]) -> None:
-        own = {"verb": verb, "version": gpuburst.__version__}
+        own = {"verb": verb, "gpuburst_release": release()}
         own |= {name: self._fingerprints.of(part) for name, part in parts.items()}
         with explaining_os_errors(f"use the checkpoint {self.folder}"):
             found = own
@@ -55,7 +55,7 @@ class Checkpoint:
             )
 
     def step(self, task: Task, items: Sequence[Any]) -> "Step":
-        key = self._fingerprints.of((gpuburst.__version__, task, list(items)))
+        key = self._fingerprints.of((release(), task, list(items)))
         return Step(self.folder / key[:32], len(items))
 
 

@@ -18,12 +18,12 @@ from dask.task_spec import Task as DaskTask
 from distributed import Client, KilledWorker, as_completed, get_worker
 from distributed.comm import CommClosedError
 
-import gpuburst
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import counted
 from gpuburst.engine import worker
 from gpuburst.engine.devices import check_device
 from gpuburst.engine.parcels import Parcel, pack
+from gpuburst.engine.release import release
 from gpuburst.engine.threads import Take, Task
 
 RESUMING = "With --checkpoint DIR, the same command keeps its finished work."
@@ -92,7 +92,7 @@ class Cluster:
     def __init__(self, client: Any, device: str, quiet: bool) -> None:
         if client.status != "running" or client.asynchronous:
             raise GpuburstError("The Client is closed or asynchronous. Give one that is neither.")
-        self._client, self._call = client, worker.Call(device, gpuburst.__version__)
+        self._client, self._call = client, worker.Call(device, release())
         self._sent: dict[bytes, Any] = {}  # the futures of large buffers, by their digests
         with _explaining_losses():
             while not (workers := self._survey()):

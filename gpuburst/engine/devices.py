@@ -124,7 +124,7 @@ def check_device(device: str) -> None:
         raise GpuburstError(f"--device is {device!r}. Choose from auto, cpu, gpu and gpu:0,1.")
 
 
-def choose_gpus(device: str) -> list[Device]:
+def choose_gpus(device: str, most: int | None = None) -> list[Device]:
     """The GPUs that `--device` asks for; none means the CPU."""
     check_device(device)
     if device == "cpu":
@@ -137,7 +137,7 @@ def choose_gpus(device: str) -> list[Device]:
         raise GpuburstError(
             f"--device {device} names a GPU that is not there. Choose from {listed(range(count))}."
         )
-    return [Gpu(index) for index in indices]
+    return [Gpu(index) for index in indices[:most]]
 
 
 def device_of(array: Any) -> Device:

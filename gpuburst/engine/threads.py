@@ -19,8 +19,8 @@ Take: TypeAlias = Callable[[int, Any], None]  # gets the number of an item, and 
 class Threads:
     """A thread for each GPU, or so many on the CPU. A device runs one task at a time."""
 
-    def __init__(self, device: str, workers: int) -> None:
-        gpus = choose_gpus(device)
+    def __init__(self, device: str, workers: int, most_gpus: int | None = None) -> None:
+        gpus = choose_gpus(device, most_gpus)
         self.devices: list[Device] = gpus or [Cpu()] * workers
         self.has_gpus = bool(gpus)
         self.name = ", ".join(gpu.name for gpu in gpus) or f"cpu ({counted(workers, 'thread')})"

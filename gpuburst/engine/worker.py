@@ -4,14 +4,17 @@ import functools
 import os
 import pickle
 import socket
+import sys
 import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import gpuburst
+from distributed import get_worker
+
 from gpuburst.core.errors import GpuburstError
 from gpuburst.engine.devices import Cpu
 from gpuburst.engine.parcels import Parcel
+from gpuburst.engine.release import release
 from gpuburst.engine.threads import Threads
 from gpuburst.store.base import read_attributes
 
@@ -30,31 +33,32 @@ class Call(NamedTuple):
     """What all tasks of one call share."""
 
     device: str
-    version: str
+    release: str
 
 
 @functools.cache
-def _own_devices(device: str) -> Threads:
+def _own_devices(device: str, most_gpus: int) -> Threads:
     try:
-        return Threads(device, 1)
+        return Threads(device, 1, most_gpus)
     except GpuburstError as error:
         raise GpuburstError(f"On the worker at {socket.gethostname()}: {error}") from error
 
 
-def _devices_for(call: Call) -> Threads:
-    if call.version != gpuburst.__version__:
+def _devices_for(call: Call, threads: int) -> Threads:
+    if call.release != release():
         raise GpuburstError(
-            f"The worker at {socket.gethostname()} has gpuburst {gpuburst.__version__}, and this "
-            f"is {call.version}. Install the same release on both."
+            f"The worker at {socket.gethostname()} runs another release of gpuburst. "
+            "Install the same one everywhere, and start the workers again."
         )
     with _preparing:
-        return _own_devices(call.device)
+        # dask-cuda lets each worker see all GPUs, and puts its own first.
+        return _own_devices(call.device, 1 if "dask_cuda" in sys.modules else threads)
 
 
 def survey(call: Call, dask_worker: Any) -> list[Capacity]:
     """A capacity for each task that this worker can run at once."""
-    own, threads = _devices_for(call), dask_worker.state.nthreads
-    devices = own.devices[:threads] if own.has_gpus else own.devices * threads
+    own = _devices_for(call, threads := dask_worker.state.nthreads)
+    devices = own.devices if own.has_gpus else own.devices * threads
     return [Capacity(own.has_gpus, device.budget, device.tile) for device in devices]
 
 
@@ -83,7 +87,7 @@ def _open(parcel: Parcel, buffers: tuple[bytes, ...]) -> Any:
 
 
 def run_task(call: Call, number: int, parcel: Parcel, *buffers: bytes) -> Any:
-    own = _devices_for(call)
+    own = _devices_for(call, get_worker().state.nthreads)
     with _preparing:
         task, items = parcel.opened = parcel.opened or _open(parcel, buffers)
     return own.call(task, items[number]) if own.has_gpus else task(Cpu(), items[number])
