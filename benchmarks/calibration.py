@@ -1,12 +1,11 @@
 """`calibrate` beside the same study in vectorised NumPy and SciPy."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 import gpuburst as gb
 from benchmarks import inputs, word_baselines
@@ -15,6 +14,7 @@ from benchmarks.timing import Row, best_time
 from gpuburst.analyses.calibrate.cutting import choose_sizes, cut
 from gpuburst.analyses.texts.collection import Texts
 from gpuburst.core.arrays import Array, spans
+from gpuburst.engine.devices import usable_cpus
 
 CLOSED_FORMS = ["chi2", "llr", "welch", "wilcoxon", "bootstrap-normal"]
 TABLE = {
@@ -22,7 +22,7 @@ TABLE = {
     "null": ["texts", "gaps", "words"],
     "resamples": 200,
 }
-SAMPLED_WORDS = 12
+SAMPLED_OCCURRENCES = 5000  # of each sampled word, over its splits
 
 
 def closed_form_p(sums: Array, squares: Array, ranks: Array, ties: Array, shape: Array) -> Array:
@@ -58,7 +58,7 @@ def ranked(counts: Array) -> tuple[Array, Array]:
 
 
 def fit_weibull(gaps: Array) -> Array:
-    """Newton's method on all rows at once, a hundred times as fast as `weibull_min.fit`."""
+    """Newton's method on all rows at once, which is far faster than `weibull_min.fit` on each."""
     logs = np.log(gaps / gaps.mean())
     shape = 1.28 / logs.std(axis=1)
     for _ in range(5):
@@ -105,8 +105,12 @@ def one_word(shape: Array, splits: int, job: tuple[str, Array]) -> Array:
     return np.vstack([closed, (1 + hits) / (1 + resamples)])
 
 
-def distances(p: Array) -> Array:
-    return stats.ks_1samp(p, lambda x: x, axis=-1, method="asymp").statistic
+def summarise(p: Array) -> Array:
+    """Over the last axis: the two Kolmogorov-Smirnov distances, and three false-positive rates."""
+    steps = np.sort(p) - np.arange(p.shape[-1]) / p.shape[-1]
+    above = 1 / p.shape[-1] - steps.min(axis=-1)
+    rates = ((p <= level).mean(axis=-1) for level in (0.05, 0.01, 0.001))
+    return np.array([np.maximum(steps.max(axis=-1), above), above, *rates])
 
 
 def _studied(shape: str) -> tuple[Any, Texts]:
@@ -116,38 +120,39 @@ def _studied(shape: str) -> tuple[Any, Texts]:
 
 
 def _table(device: str, splits: int) -> Row:
-    """The baseline's words stand evenly along the cost, which it scales by. It runs 50 splits."""
+    """The baseline takes a word from each doubling of the count, and is scaled by occurrences."""
     path, texts = _studied("middling")
     study = partial(gb.calibrate, path, device=device, quiet=True, **TABLE)
     study(splits=2, min_count=5000)  # compiles
-    seconds, result = once(partial(study, splits=splits))
-    words = texts.choose_words([], 20)
+    seconds, _ = best_time(partial(study, splits=splits), 0, fewest=1)
+    words, shape = texts.choose_words([], 20), np.array([len(texts.lengths), texts.lengths[0]])
     positions = texts.positions(words, np.arange(len(texts.lengths)))
-    order, shape = np.argsort(positions.sizes), np.array([len(texts.lengths), texts.lengths[0]])
-    slow, found = 0.0, []
-    strata = np.array_split(order, np.flatnonzero(np.diff(np.log2(positions.sizes[order]) // 1)) + 1)
-    for stratum in strata:
-        word, some = stratum[len(stratum) // 2], max(2, 10_000 // positions.sizes[stratum[0]])
+    order, slow = np.argsort(positions.sizes), 0.0
+    for band in np.split(order, np.flatnonzero(np.diff(np.log2(positions.sizes[order]) // 1)) + 1):
+        word = band[len(band) // 2]
         own = positions.select(np.array([word])).values.astype(np.int64)
-        jobs = [(null, own) for null in TABLE["null"]] * 2
-        taken, p = once(partial(on_all_cores, partial(one_word, shape, some), jobs))
-        slow += taken / 2 * splits / some * positions.sizes[stratum].sum() / len(own)
-        found.append((texts.vocabulary[words[word]].as_py(), np.concatenate([p[:3], p[3:]], -1)))
-    for word, p in found[:4]:
-        ours = study(word=word, splits=p.shape[-1], pvalues=True).pvalues["p"].to_numpy()
-        assert np.abs(ours.reshape(p.shape).mean(-1) - p.mean(-1)).max() < 2 / np.sqrt(p.shape[-1])
-    work = f"`calibrate`, 8 tests, 3 nulls, {result.table['words'].max():,} words, {splits} splits"
+        some = max(1, SAMPLED_OCCURRENCES // len(own))
+        jobs = [(null, own) for null in TABLE["null"]] * usable_cpus()
+        taken, p = best_time(partial(on_all_cores, partial(one_word, shape, some), jobs), 0, 1)
+        slow += taken / usable_cpus() * splits / some * positions.sizes[band].sum() / len(own)
+        if some >= 50:
+            spelled = texts.vocabulary[words[word]].as_py()
+            _check_alike(
+                study(word=spelled, pvalues=True), np.dstack(np.split(np.array(p), len(p) // 3))
+            )
+    work = f"`calibrate`, 8 tests, 3 nulls, {len(words):,} words, {splits} splits, 200 resamples"
     return Row(work, seconds, "NumPy and SciPy, scaled", slow, 20)
 
 
-def once(work: Any) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = work()
-    return time.perf_counter() - started, result
+def _check_alike(result: Any, expected: Array) -> None:
+    """Other random numbers give each null and test the same mean p-value, up to an error."""
+    found = result.pvalues["p"].to_numpy().reshape(*expected.shape[:2], -1)
+    error = np.sqrt(sum(p.var(axis=-1) / p.shape[-1] for p in (found, expected)))
+    assert (np.abs(found.mean(axis=-1) - expected.mean(axis=-1)) <= 5 * error).all()
 
 
 def calibration(device: str) -> Iterator[Row]:
-    yield _table(device, 32)
+    yield _table(device, 16)
 
 
 def whole_calibration_table(device: str) -> Iterator[Row]:
@@ -166,10 +171,7 @@ def by_products(counts: Array, length: int, splits: int) -> Array:
             np.array([a := x @ dealt, x.sum(axis=1, keepdims=True) - a])
             for x in (own.astype(float), own.astype(float) ** 2)
         )
-        p = np.sort(closed_form_p(sums, squares, ranks @ dealt, ties[:, None], shape))
-        steps = p - np.arange(splits) / splits
-        far = np.maximum(steps.max(axis=-1), 1 / splits - steps.min(axis=-1))
-        return np.array([far, *((p <= level).mean(axis=-1) for level in (0.05, 0.01, 0.001))])
+        return summarise(closed_form_p(sums, squares, ranks @ dealt, ties[:, None], shape))
 
     return np.concatenate(on_all_cores(run, spans(0, counts.shape[0], 64)), axis=-1)
 
@@ -187,7 +189,7 @@ def closed_form_calibration(device: str) -> Iterator[Row]:
 
         slow, found = best_time(baseline, 1)
         ours = result.table.query("min_count == 20")
-        np.testing.assert_allclose(ours["false_positive_05"], found[1].mean(axis=1), atol=0.004)
+        np.testing.assert_allclose(ours["false_positive_05"], found[2].mean(axis=1), atol=0.004)
         sizes = f"{ours['words'].max():,} words in {result.settings['n_texts']:,} texts"
         work = f"`calibrate`, 5 closed forms, null `texts`, {sizes}"
         yield Row(work, seconds, "matrix products and `scipy.special`", slow, 2)
