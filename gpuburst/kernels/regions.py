@@ -50,9 +50,9 @@ def score_at(
 @inline
 def doubtful_words(
     bits: DeviceArray, sums: DeviceArray, start: Number, words: Number, window: Number,
-    flip: Number, threshold: Number, ceiling: Number,
+    flip: Number, threshold: Number, inner: Number, record: Number,
 ) -> Number:  # fmt: skip
-    """A bit for each word, unless its scores stay below `threshold`, or from it to `ceiling`."""
+    """A bit for each word whose scores may reach `threshold`, or `record` in the first `inner`."""
     doubtful = np.uint64(0)
     for word in range(words):
         score = score_at(bits, sums, start, word, window, flip)
@@ -61,8 +61,8 @@ def doubtful_words(
         for part in range(16, 64, 16):
             risen = popcount(rises << np.uint64(48 - part))
             gain = max(gain, risen - popcount(lowest(falls, part)))
-        may_matter = (score - popcount(falls) < threshold) | (score + gain > ceiling)
-        doubtful |= np.uint64(may_matter & (score + gain >= threshold)) << np.uint64(word)
+        may_matter = score + gain >= (record if word < inner else threshold)
+        doubtful |= np.uint64(may_matter) << np.uint64(word)
     return doubtful
 
 
@@ -97,27 +97,26 @@ def scan_segment(
 ) -> Number:  # fmt: skip
     """Write the runs among `size` windows to the rows after `run`. Return the last row used."""
     stride = popcount(tested) * step
-    can_stay = (window >= 64) & (64 % step == 0)  # each word then starts with a window
+    is_aligned = (window >= 64) & (64 % step == 0)  # each word then starts with a window
     final = start + (size - 1) * step
     last = -window - 1  # the latest significant window, and the peak of its run
     peak = -1
     while start <= final:
         words = min(LEAP, ((final - start) >> 6) + 1) if step < 64 else 1
-        score = score_at(bits, sums, start, 0, window, flip)
-        is_inside = can_stay & (start - last <= window) & (score >= threshold)
-        ceiling = -1
-        if is_inside:
-            # No other run can begin within a window, so only this one's edges and peak matter.
-            words = min(words, window >> 6)
-            last = start
-            ceiling = peak
+        room = (last + window - start) >> 6  # words in which a significant window joins the run
+        is_open = is_aligned & (room > 0)
+        inner, record = 0, peak + 1
+        if is_open:
+            # Before the last word that starts as significant, only a new peak matters.
+            words = min(words, room)
             for word in range(words):
-                ceiling = max(ceiling, score_at(bits, sums, start, word, window, flip) - 1)
+                score = score_at(bits, sums, start, word, window, flip)
+                inner, record = max(inner, word if score >= threshold else 0), max(record, score)
         doubtful = ONE
         if step < 64:
-            doubtful = doubtful_words(bits, sums, start, words, window, flip, threshold, ceiling)
-        if is_inside & (start + words * 64 > final):  # the segment's end is an edge too
-            doubtful |= ONE << np.uint64(words - 1)
+            doubtful = doubtful_words(
+                bits, sums, start, words, window, flip, threshold, inner, record
+            )
         cell = start
         while doubtful:
             cell = next_window(cell, start + lowest_set(doubtful) * 64, step)
@@ -141,6 +140,9 @@ def scan_segment(
                     runs[run, PEAK] = peak
                     runs[run, PEAK_START] = cell + 63 - (best & 63)
             cell += stride
+            if is_aligned and significant and not is_open:
+                words = 0  # a new leap can pass over the inside of this run
+                break
             passed = (cell - start) >> 6
             doubtful = doubtful ^ lowest(doubtful, passed) if passed < 64 else np.uint64(0)
         start = next_window(cell, start + words * 64, step)
