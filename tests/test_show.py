@@ -54,3 +54,18 @@ def test_a_matrix_has_counts_but_no_contexts():
     assert gb.show(np.array([[1, 1], [1, 3]]), **options).table["count"].tolist() == [3, 1]
     with pytest.raises(gb.GpuburstError, match="--context needs"):
         gb.show(np.array([[1, 1], [1, 3]]), context=2, **options)
+
+
+@pytest.mark.parametrize("options", [{}, {"segment": 700}])
+def test_contexts_in_a_long_text_are_as_written(write, options):
+    text = "".join(f"Café—No.{i} " + "“Mr. Ké’s,”\n" * (i % 90 == 7) for i in range(1500))
+    result = gb.show(write({"a.txt": text}), word="Mr. Ké’s", context=2, **options)
+    expected = [[f"No.{i} “", "Mr. Ké’s", ",” Café—No"] for i in range(7, 1500, 90)]
+    assert result.table[["left", "word", "right"]].values.tolist() == expected
+
+
+def test_a_query_is_tokenised_as_the_texts_were(write):
+    folder = write({"a.txt": "寶玉 said Mr. Wu, 玉"})
+    assert gb.show(folder, word="寶玉").table["count"].tolist() == [1]
+    assert "'Mr.' is read as 'mr'." in gb.show(folder, word="Mr.").summary
+    assert gb.burstiness(folder, word="Mr. Wu", ngram=2).table["word"].tolist() == ["mr wu"]

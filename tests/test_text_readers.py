@@ -1,15 +1,16 @@
 import gzip
 import re
+from collections import Counter
 
 import naive
 import pytest
 import regex
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import texts_of
+from reading import counts_of, texts_of
 
 import gpuburst as gb
-from gpuburst.readers import files
+from gpuburst.readers import files, vocabulary
 from gpuburst.store import corpus_writing
 
 
@@ -274,3 +275,21 @@ def test_every_language_sample(data):
     words = set(corpus.vocabulary.to_pylist())
     assert {"väinämöinen", "tür", "пугачев", "寶"} <= words
     assert any("cp1252 (2)" in note for note in corpus.notes)
+
+
+@given(
+    st.lists(
+        st.lists(st.text("abé,-", min_size=1, max_size=20), max_size=40), min_size=1, max_size=5
+    )
+)
+def test_the_table_of_chunks_grows_and_starts_again(write, monkeypatch, texts):
+    monkeypatch.setattr(vocabulary, "FIRST_SLOTS", 4)
+    monkeypatch.setattr(vocabulary, "MOST_POOL_BYTES", 200)
+    monkeypatch.setattr(corpus_writing, "BATCH_CHARACTERS", 300)
+    texts = {
+        f"t{i}": " ".join(["x", *(y + "abababab" + y for y in x), *x, *x])
+        for i, x in enumerate(texts)
+    }
+    corpus = gb.open(write({f"{name}.txt": text for name, text in texts.items()}))
+    assert texts_of(corpus) == {name: naive.tokens(text) for name, text in texts.items()}
+    assert counts_of(corpus) == {name: Counter(naive.tokens(x)) for name, x in texts.items()}

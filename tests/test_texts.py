@@ -174,3 +174,20 @@ def test_a_store_of_segments_gives_the_results_of_cutting_later(folder):
     pd.testing.assert_frame_equal(gb.compare(part, by="folder", test="welch").table, expected)
     table = pd.DataFrame({"file": [f"t{i}" for i in range(8)], "n": range(8)})
     assert gb.open(part, metadata=table).metadata.loc["F/t1:3", "n"] == "1"
+
+
+def test_labels_follow_the_names_of_texts_that_have_any():
+    frame = pd.DataFrame(MATRIX, list("abcdefgh"), WORDS).astype("Int64")
+    table, order = TABLE.set_axis(frame.index), [7, 0, 5, 1, 4, 2, 3, 6]
+    expected = table_of(TEXTS, by=TABLE["sex"])
+    for found in (
+        table_of(frame, by=table["sex"].iloc[order]),
+        table_of(frame, by="sex", metadata=table.iloc[order]),
+    ):
+        pd.testing.assert_frame_equal(found, expected)
+    shuffled = table_of(MATRIX[order], vocabulary=WORDS, by=TABLE["sex"].iloc[order])
+    assert shuffled["count_a"].tolist() == expected["count_a"].tolist()
+    with pytest.raises(gb.GpuburstError, match="unlike sex"):
+        gb.compare(frame.assign(sex=table["sex"]), by="sex")
+    with pytest.raises(gb.GpuburstError, match="list of tokens"):
+        gb.compare(["It was late. " * 99, "So it goes"], by=["a", "b"])

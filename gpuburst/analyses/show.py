@@ -15,7 +15,7 @@ from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError, check_choice, check_whole
 from gpuburst.core.wording import counted
 from gpuburst.output.plots import evidence
-from gpuburst.readers.spans import token_spans
+from gpuburst.readers.spans import Locator
 
 LONGEST_CONTEXT = 1000
 
@@ -71,14 +71,11 @@ def show(
     is_kept = chosen.of_text != LEFT_OUT
     texts, of_text = texts.subset(is_kept), chosen.of_text[is_kept]
 
-    is_phrase = (
-        " " in word.strip()
-        and texts.load_tokens
-        and texts.vocabulary.index(texts.spelled(word)).as_py() < 0
-    )
-    numbers = [
-        int(texts.choose_words([part], 0)[0]) for part in (word.split() if is_phrase else [word])
-    ]
+    tokens = texts.query(word)
+    parts = tokens if texts.load_tokens else [" ".join(tokens)]
+    numbers = [int(texts.choose_words([part], 0)[0]) for part in parts]
+    if " ".join(tokens).casefold() != word.casefold():
+        texts = texts.noting([f"{word!r} is read as {' '.join(tokens)!r}."])
     if texts.load_tokens:
         text, position = _find(texts, numbers)
         counts = np.bincount(text, minlength=len(texts.lengths))
@@ -128,10 +125,10 @@ def _find(texts: Texts, numbers: list[int]) -> tuple[Array, Array]:
     return text[is_match], (starts - texts.offsets[text])[is_match]
 
 
-def _located(texts: Texts, text: int) -> tuple[str, Array]:
+def _located(texts: Texts, text: int, locator: Locator | None, wanted: Array) -> tuple[str, Array]:
     """A text, and where each token starts and ends. Without the original, its tokens serve."""
-    if texts.load_original and texts.tokenizer:
-        content, spans = token_spans(texts.load_original(text), texts.tokenizer)
+    if texts.load_original and locator:
+        content, spans = locator.spans(texts.load_original(text), wanted)
         if len(spans) == texts.lengths[text]:
             return content, spans
     tokens = texts.vocabulary.take(
@@ -145,16 +142,13 @@ def _located(texts: Texts, text: int) -> tuple[str, Array]:
 def _concordance(
     texts: Texts, text: Array, position: Array, size: int, context: int
 ) -> pd.DataFrame:
-    lines = []
+    lines, locator = [], texts.tokenizer and Locator(texts.tokenizer)
     for first, stop in pairwise([*np.flatnonzero(np.diff(text, prepend=-1)), len(text)]):
-        content, spans = _located(texts, text[first])
         start, end = position[first:stop], position[first:stop] + size - 1
-        cuts = (
-            spans[np.maximum(start - context, 0), 0],
-            spans[start, 0],
-            spans[end, 1],
-            spans[np.minimum(end + context, len(spans) - 1), 1],
-        )
+        left = np.maximum(start - context, 0)
+        right = np.minimum(end + context, texts.lengths[text[first]] - 1)
+        content, spans = _located(texts, text[first], locator, np.hstack([left, start, end, right]))
+        cuts = spans[left, 0], spans[start, 0], spans[end, 1], spans[right, 1]
         for row in np.column_stack(cuts).tolist():
             lines.append([" ".join(content[a:b].split()) for a, b in pairwise(row)])
     return pd.DataFrame(lines, dtype="str")

@@ -12,7 +12,11 @@ from gpuburst.cli import options as opt
 from gpuburst.cli.app import Inputs, verb
 from gpuburst.core.wording import counted, harmless
 
-INGEST = opt.QUIET + opt.group("Writing", ("--force", bool, "Replace a store that exists."))
+INGEST = opt.QUIET + opt.group(
+    "Writing",
+    ("--event E", list[str], "Save this event's indicator too. Repeatable."),
+    ("--force", bool, "Replace a store that exists."),
+)
 INFO = opt.QUIET + opt.group(
     "Writing",
     ("--json", bool, "Print JSON."),

@@ -9,12 +9,14 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-def ahead(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-    """`map` on a thread of its own, which works on one item while the caller makes the next."""
-    with ThreadPoolExecutor(1) as thread:
+def ahead(
+    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int = 1
+) -> Iterator[Outcome]:
+    """`map` on other threads, which work on some items while the caller makes the next."""
+    with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Outcome]] = deque()
         for item in items:
-            pending.append(thread.submit(function, item))
-            if len(pending) > 2:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 1 + threads:
                 yield pending.popleft().result()
         yield from (each.result() for each in pending)

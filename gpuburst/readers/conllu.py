@@ -32,21 +32,21 @@ def read(path: Path, reading: Reading, remarks: Remarks) -> Items:
         if not {"id", "form", wanted if reading.column is None else "id"} <= set(columns):
             raise GpuburstError(f"{path} lacks the column ID, FORM or {str(wanted).upper()}.")
         rows, own = piece.where(~is_comment), lines.column_number(wanted, columns)
-        widths, (ids, words, values) = rows.cells(columns.index("id"), columns.index("form"), own)
+        ids = rows.column(columns.index("id"))
         # The other lines are contractions, whose parts follow, and words that were not said.
         is_token = lines.as_mask(pc.ascii_is_decimal(ids))
         is_valid = is_token.copy()
         is_valid[~is_token] = pc.match_substring_regex(ids.filter(~is_token), r"^\d+[-.]\d+$")
-        for wrong in np.flatnonzero(~is_valid | (widths != len(columns)))[:1]:
+        for wrong in np.flatnonzero(~is_valid | (rows.widths != len(columns)))[:1]:
             raise GpuburstError(
                 f"{path}, line {rows.numbers[wrong]}: CoNLL-U needs a number and "
                 f"{len(columns) - 1} more columns, with tabs between them. Mend the line, "
                 "or give --format vertical."
             )
-        cuts = rows.numbers[is_token].searchsorted(comments.numbers)
-        values = values.filter(is_token)
-        words = values if reading.layer == "word" else words.filter(is_token)
-        passages = layer.passages(words, values, cuts)
+        rows = rows.where(is_token)
+        words = rows.column(columns.index("form"))
+        values = words if reading.layer == "word" else rows.column(own)
+        passages = layer.passages(words, values, rows.numbers.searchsorted(comments.numbers))
         for (kind, key, value), passage in zip([("", "", ""), *marks], passages, strict=True):
             key, value = key.strip(), value.strip()
             if kind == "newdoc" and key in ("", "id", "_id"):

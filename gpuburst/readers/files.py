@@ -12,6 +12,7 @@ from lzma import LZMAError
 from pathlib import Path
 from typing import BinaryIO
 
+import pyarrow as pa
 import regex
 from xopen import xopen
 
@@ -82,8 +83,9 @@ def _is_codec_error(error: Exception) -> bool:
 
 
 def find_encoding(sample: bytes, path: Path) -> str:
-    with suppress(UnicodeError):  # a hundred times as fast, for a short text
-        sample.decode()
+    with suppress(pa.ArrowInvalid):  # a hundred times as fast
+        if not sample.isascii():
+            pa.array([sample], pa.large_binary()).cast(pa.large_string())
         return "utf_8"
     from charset_normalizer import from_bytes
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,6 +13,7 @@ from gpuburst.core.wording import Remarks
 from gpuburst.readers.items import as_strings
 
 NO_TAG = "_"
+SPACE = r"[\s\v\x85\pZ]+"
 UNKNOWN = ("", "_", "<unknown>")
 
 
@@ -20,9 +22,18 @@ def _on_distinct(function: Callable[[pa.Array], pa.Array], cells: pa.Array) -> p
     return function(encoded.dictionary).take(encoded.indices)
 
 
-def _as_item(cells: pa.Array) -> pa.Array:
+def _as_items(cells: pa.Array) -> pa.Array:
     """White space parts tokens, so within one it becomes `_`."""
-    return pc.replace_substring_regex(pc.utf8_trim_whitespace(cells), r"[\s\v\x85\pZ]+", "_")
+    if not _holds_space(cells) or not _holds_space(cells := pc.utf8_trim_whitespace(cells)):
+        return cells
+    return _on_distinct(lambda each: pc.replace_substring_regex(each, SPACE, "_"), cells)
+
+
+def _holds_space(cells: pa.Array) -> bool:
+    bounds = cells.buffers()[1]
+    ends = np.frombuffer(bounds, np.int64)[[cells.offset, cells.offset + len(cells)]]
+    whole = pa.LargeStringArray.from_buffers(1, pa.py_buffer(ends), cells.buffers()[2])
+    return pc.match_substring_regex(whole, SPACE)[0].as_py()
 
 
 class Layer:
@@ -35,13 +46,13 @@ class Layer:
     def _tokens(self, words: pa.Array, values: pa.Array) -> pa.Array:
         """Punctuation stays among words, for concordances, and is empty in the other layers."""
         if self.name == "word":
-            return _on_distinct(_as_item, words)
+            return _as_items(words)
         is_word = _on_distinct(lambda x: pc.match_substring_regex(x, r"[\pL\p{Nd}]"), words)
         is_missing = pc.is_in(pc.utf8_trim_whitespace(values), as_strings(UNKNOWN))
         self._words += is_word.true_count
         self._missing += pc.and_(is_word, is_missing).true_count
         values = pc.if_else(is_missing, words if self.name == "lemma" else NO_TAG, values)
-        return _on_distinct(_as_item, pc.if_else(is_word, values, ""))
+        return _as_items(pc.if_else(is_word, values, ""))
 
     def passages(self, words: pa.Array, values: pa.Array, cuts: Array | list[int]) -> list[str]:
         """The tokens before the first cut, between cuts, and after the last."""

@@ -14,44 +14,73 @@ from gpuburst.core.wording import Remarks
 from gpuburst.readers.files import read_lines
 from gpuburst.readers.items import as_strings
 
+TAB, LINE_END = 9, 10
+
 
 def as_mask(flags: pa.Array) -> Array:
     return flags.to_numpy(zero_copy_only=False)
 
 
 class Lines(NamedTuple):
-    """Some lines of a file, without those that are blank."""
+    """Some lines of a piece of a file. Their cells stay in its bytes until they are asked for."""
 
-    text: pa.Array
+    data: Array
+    separators: Array  # where each tab and line end is, from one before the first line
+    firsts: Array  # the separator before each line
+    widths: Array
     numbers: Array
 
     def where(self, is_kept: Array) -> "Lines":
-        return Lines(self.text.filter(is_kept), self.numbers[is_kept])
+        return Lines(self.data, self.separators, *(array[is_kept] for array in self[2:]))
 
-    def starting(self, prefix: str) -> Array:
-        return as_mask(pc.starts_with(self.text, prefix))
+    def _between(self, before: Array, after: Array) -> pa.Array:
+        """What lies between separators, as every second string of an array over the bytes."""
+        if not len(before):
+            return as_strings([])
+        ends = self.separators[after]
+        offsets = np.column_stack([np.minimum(self.separators[before] + 1, ends), ends]).ravel()
+        buffers = pa.py_buffer(offsets), pa.py_buffer(self.data)
+        strings = pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
+        return strings.take(np.arange(0, len(offsets), 2))
+
+    @property
+    def text(self) -> pa.Array:
+        return self._between(self.firsts, self.firsts + self.widths)
+
+    def column(self, index: int) -> pa.Array:
+        """It is empty where a line is short."""
+        return self._between(
+            *(self.firsts + np.minimum(x, self.widths) for x in (index, index + 1))
+        )
+
+    def starting(self, character: str) -> Array:
+        return self.data[self.separators[self.firsts] + 1] == ord(character)
 
     def matching(self, pattern: str) -> Array:
         return as_mask(pc.match_substring_regex(self.text, pattern))
 
-    def cells(self, *columns: int) -> tuple[Array, list[pa.Array]]:
-        """How many cells each line has, and the columns, which are empty where a line is short."""
-        lists = pc.split_pattern(self.text, "\t")
-        offsets = lists.offsets.to_numpy()
-        widths = np.diff(offsets)
-        places = (pa.array(offsets[:-1] + column, mask=widths <= column) for column in columns)
-        return widths, [lists.values.take(place).fill_null("") for place in places]
+
+def _split(piece: str, first: int) -> Lines:
+    data = np.frombuffer(b"\n" + piece.encode(), np.uint8)
+    separators = np.flatnonzero(data - np.uint8(TAB) <= LINE_END - TAB)
+    ends = np.flatnonzero(data[separators] == LINE_END)
+    return Lines(
+        data, separators, ends[:-1], np.diff(ends), np.arange(first, first + len(ends) - 1)
+    )
 
 
 def read(path: Path, encoding: str | None, remarks: Remarks) -> Iterator[Lines]:
+    """The lines that are not blank, with no padding."""
     first = 1
     for piece in read_lines(path, encoding, remarks):
-        text = pc.split_pattern(as_strings([piece]), "\n").values[:-1]
-        text = pc.ascii_ltrim(pc.ascii_rtrim_whitespace(text), " ")
-        yield Lines(text, np.arange(first, first + len(text))).where(
-            pc.binary_length(text).to_numpy() > 0
-        )
-        first += len(text)
+        lines = _split(piece, first)
+        last = lines.data[lines.separators[lines.firsts + lines.widths] - 1]
+        if lines.starting(" ").any() or ((last == TAB) | (last == ord(" "))).any():
+            lines = _split(
+                "\n".join([x.lstrip(" ").rstrip(" \t") for x in piece.split("\n")]), first
+            )
+        first += len(lines.numbers)
+        yield lines.where(~lines.starting("\n"))
 
 
 def column_number(wanted: Any, names: list[str]) -> int:

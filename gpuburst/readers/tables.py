@@ -63,7 +63,7 @@ def container_of(path: Path) -> str:
 
 def _header(rows: Cells, wanted: object) -> tuple[int, list[str] | None, int]:
     """The index of the first row below any title, its cells if they are headings, and the width."""
-    rows = [[cell.strip() for cell in row] for row in rows[:HEAD_ROWS]]
+    rows = [[cell.strip() for cell in row] for row in rows[: 3 * TITLE_ROWS]]
     width = delimited.usual_width([row for row in rows if any(row)])[0]
     used = max(sum(map(bool, row)) for row in rows)
 

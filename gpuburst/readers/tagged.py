@@ -9,7 +9,7 @@ from gpuburst.readers.files import at_breaks, read_text
 from gpuburst.readers.layers import NO_TAG
 from gpuburst.readers.options import Reading
 
-TAG = re.compile(r"(?<=\S)/[^/\s]+(?!\S)")
+TAG = re.compile(r"/(?<=\S/)[^/\s]++(?!\S)")
 ALPHANUMERIC = re.compile(r"[^\W_]")
 
 

@@ -1,20 +1,17 @@
-"""Splits texts into tokens, and gives each distinct token a number."""
+"""Splits texts into tokens."""
 
 import re
 import string
 import unicodedata
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import regex
 
-from gpuburst.core.arrays import Array, offsets_of
+from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.readers.limits import LONGEST_TOKEN, MOST_MARKS
 
@@ -75,6 +72,14 @@ class Tokenizer:
             )
         return tokens
 
+    def query(self, text: str, is_known: Callable[[str], bool]) -> list[str]:
+        """The tokens that a user means. What is known as it was typed is never split."""
+        if is_known(plain := self.normalise(text.strip())):
+            return [plain]
+        if len(items := text.split()) > 1:
+            return [token for item in items for token in self.query(item, is_known)]
+        return self.tokens(text)
+
     def _split(self, text: str) -> list[str]:
         if self.function:
             found = self.function(text)
@@ -84,70 +89,23 @@ class Tokenizer:
             return [token for token in tokens if token]
         if self.compiled.groups:
             return [match[0] for match in self.compiled.finditer(text) if match[0]]
-        return [token for token in self.compiled.findall(text) if token]
+        return list(filter(None, self.compiled.findall(text)))
 
     @cached_property
     def splits_at_spaces(self) -> bool:
         """If no token holds a space, the pattern need only see each distinct chunk once."""
         return self.function is None and self.pattern in (WORD, GIVEN_WORD, ANY_ITEM)
 
-    def chunks(self, passages: pa.Array) -> "Chunks":
-        """The first step of numbering, which can run on any thread if `splits_at_spaces`."""
-        if self.splits_at_spaces:
-            _, offsets, data = passages.buffers()
-            folded = pa.py_buffer(data.to_pybytes().translate(self.ascii_folding))
-            passages = pa.LargeStringArray.from_buffers(len(passages), offsets, folded)
-            lists = pc.ascii_split_whitespace(passages)
-        else:
-            tokens = list(map(self.tokens, passages.to_pylist()))
-            lists = pa.array(tokens, pa.list_(pa.large_string()))
-        encoded = lists.values.dictionary_encode()
-        return Chunks(encoded.dictionary, encoded.indices.to_numpy(), lists.offsets.to_numpy())
-
     @cached_property
-    def ascii_folding(self) -> bytes:
+    def ascii_folding(self) -> Array:
         """Does the work of `tokens` on ASCII, which leaves fewer distinct chunks for it."""
         upper = "" if self.keep_case else string.ascii_uppercase
         breaks = string.punctuation.replace("'", "").replace("-", "") * (self.pattern == WORD)
-        return bytes.maketrans(
+        breaks += string.whitespace
+        table = bytes.maketrans(
             (upper + breaks).encode(), upper.lower().encode() + b" " * len(breaks)
         )
+        return np.frombuffer(table, np.uint8)
 
-
-class Chunks(NamedTuple):
-    """Passages cut at white space."""
-
-    distinct: pa.Array
-    indices: Array
-    offsets: Array  # of each passage in `indices`
-
-    def expand(self, tokens: pa.Array) -> tuple[Array, Array]:
-        """From the tokens of each distinct chunk: all tokens, and how many each passage has."""
-        expanded = tokens.take(self.indices)
-        return expanded.values.to_numpy(), np.diff(expanded.offsets.to_numpy()[self.offsets])
-
-
-class Vocabulary:
-    """Numbers tokens in the order of their first occurrence."""
-
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self.tokenizer = tokenizer
-        self.numbers: dict[str, int] = {}
-
-    def number(self, chunks: pa.Array) -> pa.Array:
-        """For each chunk, the list of its tokens' numbers."""
-        numbers, tokenizer, written = self.numbers, self.tokenizer, chunks.to_pylist()
-        known = np.fromiter(map(numbers.get, written, repeat(-1)), np.int64, len(written))
-        unknown = np.flatnonzero(known < 0)
-        found = [
-            [chunk]
-            if not tokenizer.splits_at_spaces
-            or (chunk.isascii() and chunk.isalnum() and len(chunk) <= LONGEST_TOKEN)
-            else tokenizer.tokens(chunk)
-            for chunk in map(written.__getitem__, unknown.tolist())
-        ]
-        sizes = np.ones(len(written), np.int64)
-        sizes[unknown] = list(map(len, found))
-        flat = np.repeat(known, sizes)
-        flat[flat < 0] = [numbers.setdefault(x, len(numbers)) for x in chain.from_iterable(found)]
-        return pa.LargeListArray.from_arrays(offsets_of(sizes), flat.astype(np.uint32))
+    def tokens_and_line_ends(self, lines: str) -> list[str]:
+        return replace(self, pattern=rf"{self.pattern}|\n").tokens(lines)

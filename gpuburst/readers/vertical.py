@@ -96,7 +96,7 @@ class _Structure:
 def _tags(piece: lines.Lines) -> tuple[lines.Lines, lines.Lines]:
     """The lines of markup, and the lines of tokens."""
     is_markup = piece.starting("<")
-    is_markup[is_markup] = piece.where(is_markup.copy()).matching(MARKUP)
+    is_markup[is_markup] = piece.where(is_markup).matching(MARKUP)
     return piece.where(is_markup), piece.where(~is_markup)
 
 
@@ -111,6 +111,7 @@ def read(path: Path, reading: Reading, remarks: Remarks) -> Items:
         return
     first_tags, first_rows = _tags(first)
     column, opened = _choose_column(path, first_tags, reading, remarks), _opened(first_tags)
+    word_column = _choose_column(path, first_tags, Reading(), remarks)
     element = reading.text_element or next((x for x in opened if x in TEXT_ELEMENTS), None)
     structure, layer = _Structure(path, element), Layer(reading.layer, path, remarks)
     if element is None:  # the file is the text, with the attributes of an element that holds it all
@@ -128,8 +129,8 @@ def read(path: Path, reading: Reading, remarks: Remarks) -> Items:
         names |= {name for name, _ in structure.outer}
         wanted = "|".join(re.escape(name) for name in names if name and name.isprintable())
         tags = tags.where(tags.matching(rf"^</?({wanted})[\s>/]") & bool(element))
-        words, values = map(_unescaped, rows.cells(0, column)[1])
-        words = values if reading.layer == "word" else words
+        values = _unescaped(rows.column(column))
+        words = values if reading.layer == "word" else _unescaped(rows.column(word_column))
         passages = layer.passages(words, values, rows.numbers.searchsorted(tags.numbers))
         for line, passage in zip(["", *tags.text.to_pylist()], passages, strict=True):
             if line and (begun := structure.follow(line)):

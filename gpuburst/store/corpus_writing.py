@@ -14,24 +14,23 @@ from gpuburst.core.threads import ahead
 from gpuburst.core.wording import Remarks, listed
 from gpuburst.readers.discovery import Files
 from gpuburst.readers.formats import COUNT_FORMATS, TEXT_FORMATS
-from gpuburst.readers.items import Heading, Rows, as_strings
+from gpuburst.readers.items import Heading, Items, Rows, as_strings
 from gpuburst.readers.options import Reading
 from gpuburst.readers.tokens import (
     ANY_ITEM,
     GIVEN_WORD,
     WORD,
-    Chunks,
     Tokenizer,
-    Vocabulary,
     pattern_text,
 )
+from gpuburst.readers.vocabulary import Vocabulary
 from gpuburst.store.arrays import strings_to_arrays
 from gpuburst.store.base import StoreWriter
 from gpuburst.store.catalogue import Catalogue
 from gpuburst.store.corpus import Columns, Corpus
 from gpuburst.store.counting import WordCounter
 
-BATCH_CHARACTERS = 6 << 20
+BATCH_CHARACTERS = 2 << 20
 WHOLE_FILE = Heading("", {})
 
 Report = Callable[[int], None]
@@ -39,7 +38,7 @@ Report = Callable[[int], None]
 
 class _Batch(NamedTuple):
     texts: Array  # the number of each passage's text
-    passages: pa.Array
+    passages: list[str]
 
 
 def seal_corpus(
@@ -73,15 +72,30 @@ def _each_file(catalogue: Catalogue, report: Report) -> Iterator[Path]:
         report(done := done + path.stat().st_size)
 
 
+def _read_each(files: Files, reading: Reading, remarks: Remarks) -> Iterator[Items]:
+    text_format = TEXT_FORMATS[files.format]
+    if text_format.threads == 1:
+        yield from (text_format.read(path, reading, remarks) for path in files.paths)
+        return
+
+    def read_whole(path: Path) -> tuple[Items, Remarks]:
+        return iter(list(text_format.read(path, reading, own := Remarks()))), own
+
+    for items, own in ahead(read_whole, files.paths, text_format.threads):
+        for heading, names in own.items():
+            remarks[heading] += names
+        yield items
+
+
 def _batches(
     catalogue: Catalogue, reading: Reading, remarks: Remarks, report: Report
 ) -> Iterator[_Batch]:
-    read = TEXT_FORMATS[catalogue.files.format].read
     texts: list[int] = []
     passages: list[str] = []
     size = 0
-    for path in _each_file(catalogue, report):
-        for item in read(path, reading, remarks):
+    each = _read_each(catalogue.files, reading, remarks)
+    for _, items in zip(_each_file(catalogue, report), each, strict=True):
+        for item in items:
             if isinstance(item, Heading):
                 catalogue.add(item)
             elif isinstance(item, Rows):
@@ -96,42 +110,38 @@ def _batches(
                 passages.append(item)
                 size += len(item) + 1
             if size >= BATCH_CHARACTERS:
-                yield _Batch(np.array(texts), as_strings(passages))
+                yield _Batch(np.array(texts), passages)
                 texts, passages, size = [], [], 0
     if texts:
-        yield _Batch(np.array(texts), as_strings(passages))
+        yield _Batch(np.array(texts), passages)
 
 
 def _from_texts(
     writer: StoreWriter, catalogue: Catalogue, batches: Iterator[_Batch], tokenizer: Tokenizer
 ) -> tuple[list[str], csr_array, Array]:
-    """Arrow, SciPy and zstd release the GIL, so their steps run beside reading and numbering."""
     vocabulary, counter = Vocabulary(tokenizer), WordCounter()
     stored_tokens = writer.array("tokens", np.uint32, compress=True)
     stored_text = writer.array("text_bytes", np.uint8, compress=True)
 
-    def cut(batch: _Batch) -> tuple[_Batch, Chunks]:
-        return batch, tokenizer.chunks(batch.passages)
-
-    def store(step: tuple[_Batch, Chunks, pa.Array]) -> Array:
-        batch, chunks, numbers = step
-        tokens, sizes = chunks.expand(numbers)
+    def encode(batch: _Batch) -> tuple[Array, ...]:
         data, offsets = strings_to_arrays(batch.passages)
+        return batch.texts, data, offsets, *vocabulary.encode(batch.passages, data, offsets)
+
+    def store(encoded: tuple[Array, ...]) -> Array:
+        texts, data, offsets, tokens, sizes = encoded
         stored_tokens.append(tokens)
         stored_text.append(data)
-        counter.add(tokens, sizes, batch.texts)
-        return np.array([batch.texts, sizes, np.diff(offsets)])
+        counter.add(tokens, sizes, texts)
+        return np.array([texts, sizes, np.diff(offsets)])
 
-    # A user's function stays on the user's thread.
-    cuts = map(cut, batches) if tokenizer.function else ahead(cut, batches)
-    steps = ((batch, chunks, vocabulary.number(chunks.distinct)) for batch, chunks in cuts)
-    measures = list(ahead(store, steps))
-    if not vocabulary.numbers:
+    # The kernels and zstd release the GIL. A user's function stays on the user's thread.
+    measures = list(ahead(store, (map if tokenizer.function else ahead)(encode, batches)))
+    if not (words := vocabulary.words):
         raise GpuburstError(f"There are no words in {listed(catalogue.files.names, 3)}.")
     texts, *sizes = np.hstack(measures)
     lengths, byte_sizes = (np.bincount(texts, x, catalogue.count).astype(int) for x in sizes)
     writer.write("text_offsets", offsets_of(byte_sizes))
-    return list(vocabulary.numbers), counter.total(len(vocabulary.numbers), lengths), lengths
+    return words, counter.total(len(words), lengths), lengths
 
 
 def _from_counts(

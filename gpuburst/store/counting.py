@@ -17,15 +17,16 @@ class WordCounter:
         self._parts: list[tuple[Array, Array, Array, Array]] = []
 
     def add(self, tokens: Array, sizes: Array, texts: Array) -> None:
+        from gpuburst.kernels.tokens import count_by_text  # numba is slow to import
+
         texts, firsts = np.unique(texts, return_index=True)
-        bounds = np.append(offsets_of(sizes)[firsts], len(tokens)).astype(np.int32)
-        shape = int(tokens.max(initial=0)) + 1, len(texts)
-        ones = np.ones(len(tokens), np.int32)
-        # Transposing sorts in linear time, and brings a word's tokens in a text together.
-        by_word = csc_array((ones, tokens.view(np.int32), bounds), shape=shape).tocsr()
-        by_word.sum_duplicates()
-        by_text = by_word.tocsc()
-        self._parts.append((by_text.data, by_text.indices, np.diff(by_text.indptr), texts))
+        bounds = np.append(offsets_of(sizes)[firsts], len(tokens))
+        tally = np.zeros(int(tokens.max(initial=0)) + 1, np.int32)
+        words, counts = np.empty(len(tokens) + 1, np.uint32), np.empty(len(tokens), np.int32)
+        ends = np.zeros(len(texts) + 1, np.int64)
+        count_by_text(tokens, bounds, tally, words, counts, ends[1:])
+        listed = counts[: ends[-1]].copy(), words[: ends[-1]].astype(np.int32)
+        self._parts.append((*listed, np.diff(ends), texts))
 
     def total(self, n_words: int, lengths: Array) -> csr_array:
         data, words, sizes, texts = map(np.concatenate, zip(*self._parts, strict=True))

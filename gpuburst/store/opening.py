@@ -25,6 +25,7 @@ from gpuburst.store.corpus_writing import write_corpus
 from gpuburst.store.flags import Flags, is_array
 from gpuburst.store.genome import Genome, write_genome
 from gpuburst.store.parts import write_part
+from gpuburst.store.saved import save_indicators
 from gpuburst.store.series import Series, write_series
 
 Source: TypeAlias = Store | PathLike | DeviceArray | Sequence[Store | PathLike | DeviceArray]
@@ -102,6 +103,7 @@ def ingest(
     source: PathLike | Sequence[PathLike],
     output: PathLike,
     *,
+    event: str | Sequence[str] | None = None,
     force: bool = False,
     tmp_dir: PathLike | None = None,
     quiet: bool = False,
@@ -109,7 +111,8 @@ def ingest(
 ) -> Store:
     """Read files, folders and globs into one store at `output`, which appears once it is whole.
 
-    `force` replaces a store that is there. The other keywords are those of `gb.open`.
+    The indicator of each `event` is saved too, and `force` replaces a store that is there.
+    The other keywords are those of `gb.open`.
     """
     path, options, remarks = user_path(output), _reading(reading), Remarks()
     check_place(path)
@@ -123,7 +126,8 @@ def ingest(
         whole = _as_corpus(open_store(source, tmp_dir=tmp_dir, quiet=quiet, **rest))
         _refuse_inputs_within(path, whole.sources)
         with built_aside(path, replace_folder=force) as draft:
-            write_part(StoreWriter(draft), whole, options)
+            write_part(writer := StoreWriter(draft), whole, options)
+            _save_events(writer, event, whole.name)
         return _load(path)
     if not all(isinstance(item, str | os.PathLike) for item in _sources(source)):
         raise GpuburstError("ingest reads files, folders and globs. Give their names.")
@@ -131,8 +135,16 @@ def ingest(
         files = find_files(_sources(source), options, remarks, unpacked)
         _refuse_inputs_within(path, [*files.paths, *files.archives])
         with built_aside(path, replace_folder=force) as draft:
-            _build(draft, files, options, remarks, quiet)
+            _build(writer := StoreWriter(draft), files, options, remarks, quiet)
+            _save_events(writer, event, files.title)
     return _load(path)
+
+
+def _save_events(writer: StoreWriter, event: str | Sequence[str] | None, name: str) -> None:
+    if events := as_list(event):
+        store = _load(writer.path)
+        store.name = name
+        save_indicators(writer, store, map(str, events))
 
 
 def _refuse_inputs_within(store: Path, inputs: list[Path]) -> None:
@@ -188,7 +200,9 @@ def _with_options(store: Store, reading: Reading) -> Store:
     return store
 
 
-def _build(path: Path, files: Files, reading: Reading, remarks: Remarks, quiet: bool) -> None:
+def _build(
+    writer: StoreWriter, files: Files, reading: Reading, remarks: Remarks, quiet: bool
+) -> None:
     if files.format in DNA_FORMATS:
         reading.refuse_except(("include", "exclude", "format", *DNA_OPTIONS), "the input is DNA")
     elif files.format == SERIES:
@@ -198,11 +212,11 @@ def _build(path: Path, files: Files, reading: Reading, remarks: Remarks, quiet: 
         raise GpuburstError("--region, --skip and --masked do not apply: the input is not DNA.")
     with progress("Reading", sum(file.stat().st_size for file in files.paths), quiet) as report:
         if files.format in DNA_FORMATS:
-            write_genome(StoreWriter(path), files, reading, remarks, report)
+            write_genome(writer, files, reading, remarks, report)
         elif files.format == SERIES:
-            write_series(StoreWriter(path), files, reading, remarks, report)
+            write_series(writer, files, reading, remarks, report)
         else:
-            write_corpus(StoreWriter(path), files, reading, remarks, report)
+            write_corpus(writer, files, reading, remarks, report)
 
 
 def _temporary(
@@ -222,7 +236,10 @@ def _build_temporary(
 ) -> Store:
     sources = [*files.paths, *files.archives, *reading.metadata_paths, *reading.bed_paths]
     return _temporary(
-        lambda path: _build(path, files, reading, remarks, quiet), files.title, sources, tmp_dir
+        lambda path: _build(StoreWriter(path), files, reading, remarks, quiet),
+        files.title,
+        sources,
+        tmp_dir,
     )
 
 

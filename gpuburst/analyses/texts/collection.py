@@ -37,6 +37,7 @@ class Texts:
     input_names: list[str] = field(default_factory=list)  # where two inputs are the groups
     load_tokens: Callable[[], Array] | None = None
     load_original: Callable[[int], str] | None = None  # a text with its case and punctuation
+    is_named: bool = True  # false if the names are only the rows' numbers
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Texts":
@@ -62,6 +63,11 @@ class Texts:
         assert self.load_tokens
         return self.load_tokens()
 
+    def __dask_tokenize__(self) -> tuple[Any, ...]:
+        """The content, by which a checkpoint knows the texts wherever their files lie."""
+        tokens = self.load_tokens and self.load_tokens()
+        return self.names, self.vocabulary, self.counts, self.lengths, self.columns, tokens
+
     def need_positions(self, request: str) -> None:
         if self.load_tokens is None:
             raise no_positions(request)
@@ -86,9 +92,14 @@ class Texts:
             load_original=original and (lambda text: original(kept[text])),
         )
 
-    def spelled(self, word: str) -> str:
-        """A word or a phrase as the vocabulary would hold it."""
-        return " ".join(self.tokenizer.normalise(word).split()) if self.tokenizer else word
+    def holds(self, word: str) -> bool:
+        return self.vocabulary.index(word).as_py() >= 0
+
+    def query(self, word: str) -> list[str]:
+        """The tokens of a word or a phrase, as the vocabulary would hold them."""
+        if self.tokenizer:
+            return self.tokenizer.query(word, self.holds) or [word]
+        return [word] if self.holds(word) else word.split() or [word]
 
     def choose_words(self, named: list[Any], min_count: int) -> Array:
         """The words that are named, or else all that occur often enough, in ascending order."""
@@ -97,12 +108,14 @@ class Texts:
             if totals.max(initial=0) < max(1, min_count):
                 raise GpuburstError(f"No word occurs {min_count:,} times. Lower --min-count.")
             return np.flatnonzero(totals >= max(1, min_count))
-        spelled = as_strings([self.spelled(str(word)) for word in named])
+        spelled = as_strings([" ".join(self.query(str(word))) for word in named])
         words = pc.index_in(spelled, self.vocabulary).fill_null(-1).to_numpy()
         if absent := [
             repr(w) for w, row in zip(named, words, strict=True) if row < 0 or not totals[row]
         ]:
-            hint = " For a phrase of N words, give --ngram N." * any(" " in word for word in absent)
+            hint = " For a phrase of N words, give --ngram N." * any(
+                " " in word for word in spelled.to_pylist()
+            )
             raise GpuburstError(
                 f"The chosen texts of {self.name} do not hold {listed(absent)}.{hint}"
             )

@@ -43,7 +43,7 @@ def load_texts(
     if not (by is None or isinstance(by, str)):
         name = "input" if other is not None else GIVEN
         kept = [column for column in texts.columns if column[0] != name]
-        texts = replace(texts, columns=[(name, as_column(by, len(texts.lengths), "by")), *kept])
+        texts = replace(texts, columns=[(name, as_column(by, texts, "by")), *kept])
         by = name
     if as_list(where):
         is_kept = meeting(texts, as_list(where))

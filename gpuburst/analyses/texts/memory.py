@@ -1,5 +1,7 @@
 """Texts from Python objects: lists of tokens, and count matrices."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,25 +10,43 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array, issparse
 
 from gpuburst.analyses.texts.collection import Texts, as_strings, count_words
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
-from gpuburst.core.wording import counted
+from gpuburst.core.wording import counted, listed
 from gpuburst.engine.devices import device_of
+
+
+def _is_prose(item: Any) -> bool:
+    """Whether a string is a text, given where the name of a file was due."""
+    return (
+        isinstance(item, str)
+        and " " in item
+        and not os.path.exists(item)
+        and ("\n" in item or len(item) > 255 or not re.search(r"[/\\*~]|\.\w+$", item))
+    )
 
 
 def is_in_memory(source: Any) -> bool:
     if isinstance(source, list | tuple):
-        return bool(source) and isinstance(source[0], list | tuple | np.ndarray)
+        return bool(source) and (
+            isinstance(source[0], list | tuple | np.ndarray) or _is_prose(source[0])
+        )
     return isinstance(source, Mapping) or hasattr(source, "shape")
 
 
-def as_column(values: Any, n_texts: int, option: str) -> pa.Array:
-    """One value for each text, as text. A missing one is empty."""
+def as_column(values: Any, texts: Texts, option: str) -> pa.Array:
+    """One value for each text, as text. A Series whose index holds their names is aligned."""
+    n_texts = len(texts.lengths)
     if np.ndim(values) != 1 or len(values) != n_texts:
         raise GpuburstError(f"{option} needs one value for each of the {n_texts:,} texts.")
+    if isinstance(values, pd.Series) and texts.is_named and values.index.is_unique:
+        places = pc.index_in(texts.names, as_strings(list(map(str, values.index))))
+        if not places.null_count and len(places.unique()) == n_texts:
+            values = values.iloc[places.to_numpy()]
     return as_strings(pd.Series(values).convert_dtypes().astype("string").fillna("").tolist())
 
 
@@ -40,7 +60,13 @@ def from_memory(
     if isinstance(source, Mapping | pd.Series):
         names, source = zip(*source.items(), strict=True) if len(source) else ((), ())
     elif isinstance(source, pd.DataFrame):
+        if labels := [x for x, kind in source.dtypes.items() if kind.kind not in "biuf"]:
+            raise GpuburstError(
+                f"Each column of a DataFrame must count a word, unlike {listed(labels)}. "
+                "Move labels to metadata=, or save texts as CSV or Parquet and give that file."
+            )
         names, vocabulary = source.index, source.columns if vocabulary is None else vocabulary
+        source = source.to_numpy(float, na_value=np.nan)
     firsts = (text[0] for text in source if isinstance(text, str) or len(text))
     if hasattr(source, "shape") or not isinstance(next(firsts, ""), str):
         texts = _from_matrix(source, vocabulary, lengths)
@@ -49,21 +75,20 @@ def from_memory(
     else:
         texts = _from_tokens(source)
     if names is not None:
-        texts = replace(texts, names=as_strings(list(map(str, names))))
+        texts = replace(texts, names=as_strings(list(map(str, names))), is_named=True)
     if metadata is None:
         return texts
     if not isinstance(metadata, pd.DataFrame):
         raise GpuburstError("In memory, metadata is a DataFrame with its rows in the texts' order.")
-    n_texts = len(texts.lengths)
     return replace(
-        texts, columns=[(str(n), as_column(c, n_texts, "metadata")) for n, c in metadata.items()]
+        texts, columns=[(str(n), as_column(c, texts, "metadata")) for n, c in metadata.items()]
     )
 
 
 def _texts(name: str, vocabulary: pa.Array, counts: csr_array, lengths: Array) -> Texts:
     names = pa.array(np.arange(len(lengths))).cast(pa.large_string())
     line = f"In memory: {counted(len(lengths), 'text')} and {counted(lengths.sum(), 'token')}."
-    return Texts(name, names, vocabulary, counts, lengths, [line])
+    return Texts(name, names, vocabulary, counts, lengths, [line], is_named=False)
 
 
 def _from_tokens(source: Any) -> Texts:
@@ -78,7 +103,10 @@ def _from_tokens(source: Any) -> Texts:
         or not len(lists)
         or any(isinstance(text, str) for text in source)
     ):
-        raise GpuburstError("Each text must be a list of tokens, and each token a string.")
+        raise GpuburstError(
+            "Each text must be a list of tokens, as from text.split(), and each token a string. "
+            "A string on its own must name a file or a folder that exists."
+        )
     encoded, lengths = lists.values.dictionary_encode(), np.diff(lists.offsets.to_numpy())
     if not len(encoded):
         raise GpuburstError("The lists hold no tokens.")

@@ -1,14 +1,17 @@
 """New texts from old ones: n-grams, segments, and two inputs as one."""
 
+from functools import lru_cache
+
 import numpy as np
 import pyarrow as pa
 from scipy.sparse import coo_array, hstack
 
 from gpuburst.analyses.texts.collection import Texts, count_words
-from gpuburst.core.arrays import Array
+from gpuburst.core.arrays import Array, offsets_of
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import listed
 from gpuburst.readers.items import joined
+from gpuburst.readers.spans import Locator
 from gpuburst.store.parts import cut
 
 LONGEST_NGRAM = 20
@@ -46,6 +49,20 @@ def ngrams(texts: Texts, n: int) -> Texts:
 def segments(texts: Texts, size: int) -> Texts:
     texts.need_positions("--segment")
     text, lengths, names, note = cut(texts.names, texts.lengths, size)
+    starts = offsets_of(lengths)[:-1] - texts.offsets[text]
+
+    @lru_cache(maxsize=1)
+    def located(whole: int) -> tuple[str, Array]:
+        assert texts.load_original
+        assert texts.tokenizer
+        return Locator(texts.tokenizer).spans(texts.load_original(whole))
+
+    def original(piece: int) -> str:
+        content, spans = located(text[piece])
+        if len(spans) != texts.lengths[text[piece]] or not lengths[piece]:
+            return ""
+        return content[spans[starts[piece], 0] : spans[starts[piece] + lengths[piece] - 1, 1]]
+
     return texts.noting(
         [note],
         names=names,
@@ -53,7 +70,7 @@ def segments(texts: Texts, size: int) -> Texts:
         lengths=lengths,
         columns=[(name, cells.take(text)) for name, cells in texts.columns],
         load_tokens=lambda: texts.tokens,
-        load_original=None,
+        load_original=texts.load_original and original,
     )
 
 
