@@ -132,8 +132,8 @@ def ingest_fasta(device: str) -> Iterator[Row]:
         "200,000 contigs": inputs.cut_into_contigs(inputs.generated_fasta(60_000_000), 5),
     }
     for shape, path in files.items():
-        seconds, genome = best_time(partial(_ingest_anew, path), 0.5)
-        their_seconds, length = best_time(partial(_read_with_pysam, path), 0.5)
+        seconds, genome = best_time(partial(_ingest_anew, path), 0.5, 5)
+        their_seconds, length = best_time(partial(_read_with_pysam, path), 0.5, 5)
         assert genome.length == length
         work = f"`ingest`, plain FASTA, {length / 1e6:.0f} Mb in {shape}"
         yield Row(work, seconds, "`pysam.FastxFile`, reading only", their_seconds, 1)
