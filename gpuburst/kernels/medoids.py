@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpuburst.core.arrays import Array
-from gpuburst.kernels.compiler import cpu_kernel
+from gpuburst.kernels.compiler import Number, cpu_kernel
 
 INDEX_MASK = (1 << 20) - 1
 
@@ -20,7 +20,7 @@ def partition_runs(columns: Array, open_costs: Array, costs: Array, medoids: Arr
         for runs in range(1, len(costs)):
             closed, own = costs[runs - 1, point], open_costs[runs - 1]
             # Floats of at least 0 sort as their bits do, and a minimum of integers vectorises.
-            least = np.iinfo(np.int64).max
+            least: Number = np.iinfo(np.int64).max
             for candidate in range(len(row)):
                 cost = (own[candidate] if own[candidate] < closed else closed) + row[candidate]
                 own[candidate] = cost

@@ -53,7 +53,7 @@ def trace_types(
     """A word's first occurrence adds 1, and its second takes off `penalty`: 1 for hapaxes."""
     for row in range(thread(), len(starts), threads()):
         start = starts[row]
-        count = 0
+        count = np.int64(0)
         size = 0
         for column in range(len(lengths)):
             while size < lengths[column]:

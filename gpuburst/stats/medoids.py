@@ -115,7 +115,7 @@ def _dp_on_pool(distances: Traces, k: int) -> list[Array]:
 
 def _seed_medoids(distances: Distances, k: int, random: np.random.Generator) -> Array:
     """Arthur and Vassilvitskii's seeding."""
-    medoids, near = [random.integers(distances.size)], np.full(distances.size, np.inf)
+    medoids, near = [int(random.integers(distances.size))], np.full(distances.size, np.inf)
     while len(medoids) < k:
         near = np.minimum(near, distances.columns(np.array(medoids[-1:]))[:, 0])
         weights = near.copy() if near.any() else np.ones(distances.size)

@@ -1,6 +1,6 @@
 """The chosen lengths, and what follows from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -50,7 +50,7 @@ class Windows(Result):
 
     losses: pd.DataFrame  # `input`, `event`, `k`, `loss` and `windows`, for each k up to the last
     profiles: pd.DataFrame  # the scale profile of each input, by event and window
-    load_traces: dict[tuple[str, str], Callable[[], plots.Traces]]  # by input and event
+    load_traces: Mapping[tuple[str, str], Callable[[], plots.Traces]]  # by input and event
     plot_kind: str | None = None
 
     glance = (

@@ -10,6 +10,7 @@ from gpuburst.output.plots.style import BLUE, GREY, new_axes, plain
 
 MOST_ROWS = 60
 MOST_LABELS = 20
+WIDE_RANGE = 100  # losses that differ by a larger factor get a logarithmic axis
 
 
 class Traces(NamedTuple):
@@ -24,7 +25,7 @@ def _colours(count: int) -> Array:
     """From light for the shortest length to dark for the longest."""
     import matplotlib
 
-    return matplotlib.colormaps["viridis"](np.linspace(0.9, 0, count))
+    return matplotlib.colormaps["viridis"](np.linspace(0.8, 0, count))
 
 
 def _label(frame: pd.DataFrame, name: str, event: str) -> str:
@@ -36,12 +37,12 @@ def statistic_along(traces: Traces, ax: Any) -> Any:
     """The statistic along the sequence at each chosen length, at the window's centre."""
     ax = new_axes(ax, (11, 4.5))
     count = len(traces.lengths)
-    styles = zip(_colours(count), np.linspace(0.4, 1.6, count), strict=True)
+    styles = zip(_colours(count), np.linspace(0.6, 1.7, count), strict=True)
     for length, values, (colour, width) in zip(
         traces.lengths, traces.values.T, styles, strict=True
     ):
         ax.plot(traces.starts + length / 2, values, color=colour, lw=width, label=f"{length:,}")
-    ax.set_xlabel(f"position in {plain(traces.sequence)}")
+    ax.set_xlabel(f"position in sequence {plain(traces.sequence)}")
     ax.set_ylabel(plain(traces.statistic))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.margins(x=0)
@@ -84,7 +85,10 @@ def loss_against_k(losses: pd.DataFrame, ax: Any) -> Any:
         for place, (_, own) in enumerate(choices)
     ]
     ax.set(xlabel="k, the number of lengths", ylabel="loss")
-    ax.set_yscale("log" if (losses["loss"] > 0).all() else "linear")
+    if 0 < WIDE_RANGE * losses["loss"].min() < losses["loss"].max():
+        ax.set_yscale("log")
+    else:
+        ax.set_ylim(bottom=0)
     ax.locator_params(axis="x", integer=True)
     if len(choices) <= MOST_LABELS:
         labels = [_label(losses, *key) for key, _ in choices]
