@@ -10,6 +10,7 @@ from gpuburst.core.arrays import Array, DeviceArray
 from gpuburst.kernels.compiler import Kernel, Number, cpu_kernel, inline
 from gpuburst.kernels.grid import layer, layers, thread, threads
 
+GROUP = 4  # stretches whose sums fit the first cache together
 ZERO = np.int64(0)  # CUDA has no `min` for a shape, and a cast leaves its type as it is
 
 
@@ -23,14 +24,19 @@ def end_term(edges: DeviceArray, stretch: Number, start: Number, end: Number) ->
 
 @Kernel
 def add_band_terms(edges: DeviceArray, first: int, gap: int, terms: DeviceArray) -> None:
-    """`terms[i, j]` gains the end terms of the window of `gap + j` at `first + i`."""
-    for row in range(layer(), terms.shape[0], layers()):
-        start = first + row
-        width = min(terms.shape[1] + ZERO, edges.shape[2] - start - gap)
-        for stretch in range(len(edges)):
+    """`terms[i, j]` gains the end terms of the window of `gap + j` at `first + i`.
+
+    The stretches come in whole groups.
+    """
+    for group in range(0, len(edges), GROUP):
+        for row in range(layer(), terms.shape[0], layers()):
+            start = first + row
+            width = min(terms.shape[1] + ZERO, edges.shape[2] - start - gap)
             for column in range(thread(), width, threads()):
-                end = start + gap + column
-                terms[row, np.uint64(column)] += end_term(edges, stretch, start, end)
+                total = terms[row, np.uint64(column)]
+                for member in range(GROUP):
+                    total += end_term(edges, group + member, start, start + gap + column)
+                terms[row, np.uint64(column)] = total
 
 
 @Kernel

@@ -127,6 +127,7 @@ def _add_bands(
     engine: Engine, edges: Array, scatter: Array, lengths: Array, weight: float, matrix: Array
 ) -> None:
     """For consecutive lengths: along a diagonal, each pair adds one term to those of the last."""
+    edges = np.pad(edges, [(0, -len(edges) % kernels.GROUP), (0, 0), (0, 0)])
 
     def task(device: Device, gaps: range) -> None:
         held, sums = device.put(edges), np.zeros(len(gaps))

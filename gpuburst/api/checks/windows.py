@@ -24,8 +24,8 @@ def _plain(count: Any, values: Array) -> Array:
     return np.array([[count(values[start:][:size]) for size in LENGTHS] for start in STARTS])
 
 
-def _values(high: int) -> Array:
-    return np.random.default_rng(1).integers(high, size=800)
+def _values(high: int, size: int = 800) -> Array:
+    return np.random.default_rng(1).integers(high, size=size)
 
 
 def check_frequency(device: Device) -> tuple[Array, Array]:
@@ -47,7 +47,7 @@ def check_types(device: Device, penalty: int) -> tuple[Array, Array]:
 
 
 def check_end_terms(device: Device) -> tuple[Array, Array]:
-    sums = np.cumsum(_values(9).reshape(2, 2, 200), axis=2, dtype=np.float64)
+    sums = np.cumsum(_values(9, 3200).reshape(8, 2, 200), axis=2, dtype=np.float64)
 
     def term(start: int, gap: int) -> float:
         squares = (
