@@ -202,6 +202,13 @@ def test_workers_a_cluster_and_a_checkpoint_change_nothing(
         gb.windows(genomes, k=2, **options, **kept)
 
 
+@pytest.mark.parametrize("positions", [None, 50])
+@pytest.mark.parametrize("value", [0.1, 1e9 + 0.7])
+def test_a_constant_gets_no_choice_from_rounding(value, positions):
+    with pytest.raises(gb.GpuburstError, match="same at every length"):
+        gb.windows(np.full(5000, value), max_window=100, positions=positions)
+
+
 def test_a_small_share_is_a_warning():
     with pytest.warns(gb.GpuburstWarning, match="under half"):
         table = gb.windows(np.arange(100.0), max_window=61).table

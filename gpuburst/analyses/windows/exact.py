@@ -112,6 +112,7 @@ def _block_variogram(
         for row, block in enumerate(blocks[batch.start : batch.stop]):
             centred[row, : len(block)], centred[row, len(block) :] = block, 0
             own = centred[row, : len(block)]
+            own -= own[:1].copy()  # a constant then gives exact zeros, which a mean may not
             own -= own.mean()
             tails[row, : longest - 1] = own[len(block) - longest + 1 :]
         for power, part in ((whole, centred), (tail, tails)):
