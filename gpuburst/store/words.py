@@ -1,5 +1,6 @@
 """Events in a corpus: a word, a phrase such as `mr darcy`, or a set of them such as `he+she`."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,21 +20,17 @@ WORDS_AT_ONCE = 1 << 15
 def _phrases(corpus: "Corpus", event: str) -> set[tuple[int, ...]]:
     """The numbers of the words in each alternative. A word that exists as typed is never split."""
 
-    def number_of(text: str) -> int:
-        return pc.index(corpus.vocabulary, corpus.tokenizer.normalise(text.strip())).as_py()
+    def number_of(word: str) -> int:
+        return pc.index(corpus.vocabulary, word).as_py()
 
-    def numbers_in(text: str, can_split: bool = True) -> tuple[int, ...]:
-        if (number := number_of(text)) >= 0:
-            return (number,)
-        items = text.split()
-        if len(items) > 1:
-            return tuple(number for item in items for number in numbers_in(item))
-        if not can_split:
-            raise AbsentEventError(f"The word {text!r} does not occur in {corpus.name}.")
-        tokens = corpus.tokenizer.tokens(text)
-        return tuple(number for token in tokens for number in numbers_in(token, False))
+    def numbers_in(text: str) -> Iterator[int]:
+        for token in corpus.tokenizer.query(text, lambda word: number_of(word) >= 0):
+            if (number := number_of(token)) < 0:
+                raise AbsentEventError(f"The word {token!r} does not occur in {corpus.name}.")
+            yield number
 
-    phrases = set(map(numbers_in, [event] if number_of(event) >= 0 else event.split("+")))
+    is_known = number_of(corpus.tokenizer.normalise(event.strip())) >= 0
+    phrases = {tuple(numbers_in(text)) for text in ([event] if is_known else event.split("+"))}
     if () in phrases:
         raise GpuburstError(
             f"The event {event!r} lacks a word, as {corpus.name} was read. "
