@@ -21,17 +21,18 @@ TARGET = 1.7
 def jobs() -> dict[str, Callable[..., Any]]:
     """Calls that take one core a few seconds."""
     (long, by), (middling, _) = inputs.corpus("long"), inputs.corpus("middling")
-    genome, events = inputs.chromosome(), ["G+C", "CpG", "TpA", "GATC"]
+    genome = gb.ingest(inputs.generated_fasta(10**9, 20), inputs.SCRATCH / "scaling.zarr").path
+    events = ["G+C", "CpG", "TpA", "GATC"]
     calls = {
         "`compare`, 500,000 resamples": partial(gb.compare, long, resamples=500_000, **by),
         "`burstiness` with thresholds": partial(
             gb.burstiness, long, threshold_length=2000, min_count=20
         ),
-        "`calibrate`": partial(gb.calibrate, middling, test="welch", splits=400),
-        "`scan` by Hochberg": partial(
-            gb.scan, genome, event=events, window=[1000, 10_000], method="hochberg"
+        "`calibrate`": partial(gb.calibrate, middling, test="permutation", splits=200),
+        "`scan`, 1 Gb": partial(gb.scan, genome, event=events, window=10_000, min_ratio=1.2),
+        "`windows`": partial(
+            gb.windows, inputs.chromosome(), event=events, max_window=10_000, grid=200
         ),
-        "`windows`": partial(gb.windows, genome, event=events, max_window=10_000, grid=200),
     }
     return {name: partial(call, quiet=True, device="cpu") for name, call in calls.items()}
 

@@ -17,7 +17,7 @@ import dask
 import dask.array as da
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster, get_client
+from distributed import Client, Future, LocalCluster, get_client
 from jobs import JOBS, assert_same, run_job, write_inputs
 from loopback import loopback, wait_until
 
@@ -239,3 +239,14 @@ def test_workers_may_come_and_go(tmp_path):
         first.send_signal(signal.SIGKILL)
         cluster.add_worker()
         assert_same(running.result(60), run_job("statistic", **options))
+
+
+def test_work_that_is_cancelled_is_an_error_and_no_outcome(cluster, engine):
+    """A client cancels its work in the same way when it loses the scheduler."""
+
+    def cancel_the_rest(number, outcome):
+        assert outcome == number
+        cluster.client.cancel([Future(key, cluster.client) for key in [*cluster.client.futures]])
+
+    with pytest.raises(gb.GpuburstError, match="scheduler was lost, or it cancelled"):
+        engine.fold(lambda _, item: time.sleep(item / 9) or item, range(9), "", cancel_the_rest)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import re
 import sys
@@ -17,6 +18,7 @@ import dask
 from dask.task_spec import Task as DaskTask
 from distributed import Client, KilledWorker, as_completed, get_worker
 from distributed.comm import CommClosedError
+from distributed.utils import silence_logging_cmgr
 
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import counted
@@ -42,10 +44,15 @@ def find_cluster(scheduler: Any, device: str, quiet: bool) -> "Cluster | None":
     try:
         cluster = Cluster(client, device, quiet)
     except BaseException:
-        client.close()
+        _close(client)
         raise
-    weakref.finalize(cluster, client.close)
+    weakref.finalize(cluster, _close, client)
     return cluster
+
+
+def _close(client: Any) -> None:
+    with silence_logging_cmgr(logging.CRITICAL):  # a client that is reconnecting logs a traceback
+        client.close()
 
 
 def _active_client() -> Any:
@@ -145,10 +152,12 @@ class Cluster:
             futures = self._client.get(graph, list(graph), sync=False)
             try:
                 for future, outcome in as_completed(futures, self._client.loop, with_results=True):
+                    if isinstance(outcome, CancelledError):  # which comes as a result
+                        raise outcome
                     take(future.key[1], outcome)
                     future.release()
             finally:
-                for future in futures:
+                for future in [*futures, data[0]]:
                     future.release()
 
 
