@@ -39,7 +39,7 @@ def scan(study: Study, *, source: Source, **options: Any) -> Outputs:
 
 
 def windows(study: Study, *, source: Source, **options: Any) -> Outputs:
-    """Figures 6.9 and 6.10, and the genomes' tree by their chosen lengths."""
+    """Figures 6.9 and 6.10, and the genomes' tree by the scales at which they vary."""
     result = study.call(gb.windows, source, **options)
     yield "windows.tsv", result
     yield "losses.tsv", result.losses.drop(columns="windows")
