@@ -1,6 +1,8 @@
 """The result of `calibrate`, and its tables."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,6 +45,14 @@ class Calibration(Result):
         if ax is not None:
             return calibration.false_positives(self.histograms, ax)
         return calibration.overview(self.histograms, self.words)
+
+    def gallery(self) -> dict[str, Callable[[], Any]]:
+        return {
+            "Each test's p-values, and the words for which they are not uniform.": self.plot,
+            "False positives at each level. A valid test stays on or under the diagonal.": partial(
+                calibration.false_positives, self.histograms, None
+            ),
+        }
 
 
 def make_tables(

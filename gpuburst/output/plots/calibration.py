@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gpuburst.core.arrays import Array
 from gpuburst.output.plots.style import BLUE, GREY, ORANGE, new_axes, plain
 
 BARS = 20
@@ -34,9 +35,14 @@ def false_positives(histograms: pd.DataFrame, ax: Any) -> Any:
     return ax
 
 
-def distribution(counts: Any, ax: Any) -> None:
+def _bars(counts: Array) -> Array:
+    sums = counts.reshape(*counts.shape[:-1], BARS, -1).sum(axis=-1)
+    return sums / sums.sum(axis=-1, keepdims=True)
+
+
+def distribution(counts: Array, ax: Any) -> None:
     """A histogram of the p-values, beside the line that uniform ones would give."""
-    shares = np.reshape(counts, (BARS, -1)).sum(axis=1) / np.sum(counts)
+    shares = _bars(counts)
     colours = [ORANGE] + [GREY] * (BARS - 1)
     ax.bar(np.arange(BARS) / BARS, shares, 1 / BARS, align="edge", color=colours)
     ax.axhline(1 / BARS, color="black", linewidth=0.8, linestyle="--")
@@ -50,8 +56,8 @@ def rejections(words: pd.DataFrame, ax: Any) -> None:
     too_small = words["anticonservative"]
     kinds = [
         (~words["rejected"] & ~too_small, GREY, "uniformity not rejected"),
-        (words["rejected"] & ~too_small, BLUE, "rejected: conservative"),
-        (too_small, ORANGE, "rejected: anti-conservative"),
+        (words["rejected"] & ~too_small, BLUE, "rejected"),
+        (too_small, ORANGE, "rejected as anti-conservative"),
     ]
     style = {"marker": ".", "linestyle": "", "markeredgewidth": 0, "rasterized": True}
     for chosen, colour, label in kinds:
@@ -73,9 +79,7 @@ def overview(histograms: pd.DataFrame, words: pd.DataFrame) -> Any:
     columns, rows = -(-n_tests // bands), 2 * bands * len(shown) // n_tests
     size = max(7, 2.3 * columns), 2.2 * rows + 0.4
     figure, axes = plt.subplots(rows, columns, figsize=size, layout="constrained", squeeze=False)
-    top = 1.2 * max(
-        shown.to_numpy().reshape(len(shown), BARS, -1).sum(axis=2).max(axis=1) / shown.sum(axis=1)
-    )
+    top = 1.2 * _bars(shown.to_numpy()).max()
     for index, ((null, test), own) in enumerate(words.groupby(["null", "test"], sort=False)):
         band, column = divmod(index % n_tests, columns)
         row = 2 * (index // n_tests * bands + band)
