@@ -121,6 +121,10 @@ def _xml_text(path: Path) -> str:
     return etree.tostring(etree.parse(path), method="text", encoding="unicode")
 
 
+def _bnc_words(path: Path) -> str:
+    return " ".join([word.text for word in etree.parse(path).iter("w")])
+
+
 def _untagged(path: Path) -> str:
     return " ".join(item.rpartition("/")[0] for item in path.read_text().split())
 
@@ -155,7 +159,7 @@ FORMATS: dict[str, tuple[Callable[..., Any], Callable[[Path], int]]] = {
             item='<w c5="NN1" hw="{0}" pos="SUBST">{0}</w>',
             ending="xml",
         ),
-        partial(_on_files, text_of=_xml_text),
+        partial(_on_files, text_of=_bnc_words),
     ),
     "`word/tag`": (partial(_files, item="{}/nn"), partial(_on_files, text_of=_untagged)),
     "CoNLL-U": (

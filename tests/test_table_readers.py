@@ -156,6 +156,7 @@ COUNTS = {"t1": {"the": 1200, "nan": 1}, "t2": {"the": 3, "007": 2}}
         ("file,the,nan,007,Total\nt1,1200,1,0,1201\nt2,3,0,2,5\nTotal,1203,1,2,1206", {}),
         (",the,nan,007\nt1,1.2e+03,1,0\nt2,3,0,2", {"format": "matrix"}),
         ('"the"\t"nan"\t"007"\n"t1"\t1200\t1\t0\n"t2"\t3\t0\t2', {"format": "matrix"}),
+        ("the,nan,007,text,\n1200,1,0,t1,\n3,0,2,t2,\n```", {}),
         ("word,t1,t2\nthe,1200,3\nnan,1,0\n007,0,2", {}),
         (",t1,t2\nthe,1200,3\nnan,1,0\n007,0,2", {"format": "wordlist"}),
         ("document,term,n\nt1,the,1200\nt1,nan,1\nt2,the,3\nt2,007,2", {}),

@@ -9,14 +9,12 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-def ahead(
-    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int = 1
-) -> Iterator[Outcome]:
-    """`map` on other threads, which work on some items while the caller makes the next."""
-    with ThreadPoolExecutor(threads) as pool:
+def ahead(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    """`map` on a thread of its own, which works on one item while the caller makes the next."""
+    with ThreadPoolExecutor(1) as pool:
         pending: deque[Future[Outcome]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > 1 + threads:
+            if len(pending) > 2:
                 yield pending.popleft().result()
         yield from (each.result() for each in pending)

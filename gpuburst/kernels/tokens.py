@@ -6,7 +6,7 @@ from gpuburst.core.arrays import Array
 from gpuburst.kernels.compiler import Number, cpu_kernel, inline
 
 BREAK = 32  # what `folding` turns a byte into that ends a chunk
-LINE_END = 10
+LINE_END, SLASH = 10, 47
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 ALL = np.uint64(2**64 - 1)
 
@@ -136,3 +136,17 @@ def count_by_text(
         for entry in range(first, listed):
             counts[entry], tally[words[entry]] = tally[words[entry]], 0
         ends[text] = listed
+
+
+@cpu_kernel
+def drop_tags(data: Array, kept: Array) -> int:
+    """Copy items such as `jury/nn` up to their last slash. `data` ends in white space."""
+    size = start = slash = 0
+    for byte in data:
+        if byte <= BREAK:
+            size = slash if start < slash < size - 1 else size
+            start = size + 1
+        slash = size if byte == SLASH else slash
+        kept[size] = byte
+        size += 1
+    return size

@@ -38,8 +38,18 @@ def word_column(block: Block) -> int | None:
     return next((i for i in headed(block, WORD_HEADING) if not is_numeric(block, i)), None)
 
 
+def label_column(block: Block) -> int:
+    """The column that names the texts of a matrix: the first, unless that holds counts."""
+    others = (i for i in headed(block, KEY_HEADING) if not is_numeric(block, i))
+    return (
+        next(others, 0) if is_numeric(block, 0) and not KEY_HEADING.fullmatch(block.names[0]) else 0
+    )
+
+
 def _counts_layout(path: Path, block: Block, numeric: list[bool], prose: list[int]) -> str | None:
-    corner, labels = block.names[0], block.sample(0)
+    key = label_column(block)
+    corner, labels = block.names[key], block.sample(key)
+    others = numeric[:key] + numeric[key + 1 :]
     words = word_column(block)
     if words is not None and any(numeric) and not set(prose) - {words}:
         cells = block.sample(words)
@@ -49,7 +59,7 @@ def _counts_layout(path: Path, block: Block, numeric: list[bool], prose: list[in
     if len(numeric) == 2 and not prose and not block.has_header and sum(numeric) == 1:
         cells = block.sample(numeric.index(False))
         return WORD_LIST if 2 * sum(x[0].isalpha() for x in set(cells)) > len(cells) else None
-    if set(prose) - {0} or 3 * sum(numeric[1:]) < 2 * len(numeric[1:]) or len(numeric) < 2:
+    if set(prose) - {key} or 2 * sum(others) <= len(others):
         return None
     is_wide = len(block.names) > COLUMNS_SEEN
     is_named = 2 * sum(label[0].isalpha() for label in set(labels)) > len(labels)

@@ -17,7 +17,7 @@ from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks, listed
 from gpuburst.readers import tables
 from gpuburst.readers.columns import choose_column
-from gpuburst.readers.contents import headed, is_numeric, word_column
+from gpuburst.readers.contents import headed, is_numeric, label_column, word_column
 from gpuburst.readers.items import as_strings, numbered
 from gpuburst.readers.options import Reading
 from gpuburst.readers.tables import KEY_HEADING, Block
@@ -55,7 +55,8 @@ def _values(path: Path, block: Block, columns: Array) -> tuple[Array, Array, Arr
         name, cell = block.names[columns[column]], block.column(columns[column])[row].as_py()
         raise GpuburstError(
             f"In {path}, the column {name!r} holds {cell!r}, but counts are needed: whole numbers "
-            "of at least 0, and not tf-idf or frequencies. For a series of numbers, give --column."
+            "of at least 0, written as 1200, and not tf-idf or frequencies. "
+            "For a series of numbers, give --column."
         )
     column, row = np.nonzero(values)
     return values[column, row], row, column
@@ -107,15 +108,17 @@ def read_matrix(path: Path, reading: Reading, remarks: Remarks) -> Counts:
     names, corner = first.names, first.names[0]
     if not first.has_header:
         raise GpuburstError(f"{path} needs a header: 'text', and then a word for each column.")
-    start = int(not corner or bool(KEY_HEADING.fullmatch(corner)) or not is_numeric(first, 0))
+    key = label_column(first)
+    is_labelled = not corner or bool(KEY_HEADING.fullmatch(corner)) or not is_numeric(first, key)
+    keys = [key] * is_labelled
     # Only a column with letters can be metadata, and few have any.
     has_letters = pc.match_substring_regex(first.cells, r"^\s*\pL").to_numpy(False)
     lettered = np.flatnonzero(has_letters.reshape(len(names), -1).any(axis=1)).tolist()
-    others = [i for i in lettered if i >= start and not is_numeric(first, i)]
-    columns = np.setdiff1d(np.arange(start, len(names)), others)
+    others = [i for i in lettered if i not in keys and not is_numeric(first, i)]
+    columns = np.setdiff1d(np.arange(len(names)), [*others, *keys])
     labels, entries, fields, done = [], [], [], 0
     for block in blocks:
-        labels.append(block.column(0) if start else numbered(done + 1, block.height))
+        labels.append(block.column(key) if keys else numbered(done + 1, block.height))
         values, rows, words = _values(path, block, columns)
         entries.append((values, words, rows + done))
         fields.append([pc.utf8_trim_whitespace(block.column(i)) for i in others])

@@ -37,14 +37,13 @@ class TextFormat(NamedTuple):
     layers: tuple[str, ...] = ("word",)
     is_tokenised: bool = False  # white space already separates the tokens
     options: tuple[str, ...] = ()  # those that apply to some formats only
-    threads: int = 1  # more for files that are read whole, and mostly without the GIL
 
 
 LAYERS = ("word", "lemma", "tag")
 TEXT_FORMATS = {
     "text": TextFormat(plain.read),
     "tei": TextFormat(tei.read, LAYERS, options=("text_element",)),
-    "bnc": TextFormat(bnc.read, LAYERS, True, ("column",), threads=3),
+    "bnc": TextFormat(bnc.read, LAYERS, True, ("column",)),
     "conllu": TextFormat(conllu.read, LAYERS, True, ("column",)),
     "vertical": TextFormat(vertical.read, LAYERS, True, ("column", "text_element")),
     "tagged": TextFormat(tagged.read, ("word", "tag"), True),

@@ -5,7 +5,7 @@ import io
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, starmap, zip_longest
+from itertools import islice, repeat, starmap, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -223,7 +223,8 @@ def read(files: Sequence[str], reading: Reading, remarks: Remarks) -> list[tuple
         else:
             by_text[text] = (row + [""] * len(header))[: len(header)]
     remarks["Files with no metadata row"] += [f for i, f in enumerate(files) if i not in by_text]
-    cells = [by_text.get(text, [""] * len(header)) for text in range(len(files))]
+    cells = list(map(by_text.get, range(len(files)), repeat([""] * len(header))))
     names = [name or f"column {number}" for number, name in enumerate(header, 1)]
     remarks["Metadata column that names the files"] += names[key : key + 1]
-    return [(name, [row[column] for row in cells]) for column, name in enumerate(names)]
+    columns = zip(names, header, map(list, zip(*cells, strict=True)), strict=True)
+    return [(name, column) for name, heading, column in columns if heading or any(column)]

@@ -115,6 +115,7 @@ def _blocks(
     names, done = header or [str(number + 1) for number in range(width)], 0
     for rows in chain([first[start + bool(header) :]], batches):
         rows = [row for row in rows if row and (row[0].strip() or "".join(row).strip())]
+        rows = rows[:-1] if rows[-1:] == [["```"]] else rows  # pasted from Markdown
         for index in np.flatnonzero(np.fromiter(map(len, rows), int, len(rows)) != width):
             row, place = rows[index], f"row {done + index + 1:,} of {path.name}"
             if "".join(row[width:]).strip():

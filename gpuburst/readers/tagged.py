@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from gpuburst.core.wording import Remarks
 from gpuburst.readers.files import at_breaks, read_text
 from gpuburst.readers.layers import NO_TAG
 from gpuburst.readers.options import Reading
 
-TAG = re.compile(r"/(?<=\S/)[^/\s]++(?!\S)")
 ALPHANUMERIC = re.compile(r"[^\W_]")
 
 
@@ -23,10 +24,18 @@ def is_tagged(head: bytes) -> bool:
     return tagged >= 0.9 * len(items) > 0
 
 
+def _without_tags(text: str) -> str:
+    from gpuburst.kernels.tokens import drop_tags  # numba is slow to import
+
+    data = np.frombuffer(text.encode() + b"\n", np.uint8)
+    kept = np.empty_like(data)
+    return kept[: drop_tags(data, kept) - 1].tobytes().decode()
+
+
 def read(path: Path, reading: Reading, remarks: Remarks) -> Iterator[str]:
     for piece in at_breaks(read_text(path, reading.encoding, remarks)):
         if reading.layer == "word":
-            yield TAG.sub("", piece)
+            yield _without_tags(piece)
         else:
             pairs = (item.rpartition("/") for item in piece.split())
             yield "".join(

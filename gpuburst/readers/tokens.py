@@ -108,4 +108,7 @@ class Tokenizer:
         return np.frombuffer(table, np.uint8)
 
     def tokens_and_line_ends(self, lines: str) -> list[str]:
-        return replace(self, pattern=rf"{self.pattern}|\n").tokens(lines)
+        """The usual line is one plain word, for which the pattern's classes are slow."""
+        return replace(self, pattern=rf"(?V1)\n|(?<!.)[a-z0-9]++(?=\n)|{self.pattern}").tokens(
+            lines
+        )

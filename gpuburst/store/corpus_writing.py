@@ -1,6 +1,7 @@
 """Writes the store of a corpus, from texts or from counts of words."""
 
 from collections.abc import Callable, Iterator
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from gpuburst.core.threads import ahead
 from gpuburst.core.wording import Remarks, listed
 from gpuburst.readers.discovery import Files
 from gpuburst.readers.formats import COUNT_FORMATS, TEXT_FORMATS
-from gpuburst.readers.items import Heading, Items, Rows, as_strings
+from gpuburst.readers.items import Heading, Rows, as_strings
 from gpuburst.readers.options import Reading
 from gpuburst.readers.tokens import (
     ANY_ITEM,
@@ -72,30 +73,14 @@ def _each_file(catalogue: Catalogue, report: Report) -> Iterator[Path]:
         report(done := done + path.stat().st_size)
 
 
-def _read_each(files: Files, reading: Reading, remarks: Remarks) -> Iterator[Items]:
-    text_format = TEXT_FORMATS[files.format]
-    if text_format.threads == 1:
-        yield from (text_format.read(path, reading, remarks) for path in files.paths)
-        return
-
-    def read_whole(path: Path) -> tuple[Items, Remarks]:
-        return iter(list(text_format.read(path, reading, own := Remarks()))), own
-
-    for items, own in ahead(read_whole, files.paths, text_format.threads):
-        for heading, names in own.items():
-            remarks[heading] += names
-        yield items
-
-
 def _batches(
     catalogue: Catalogue, reading: Reading, remarks: Remarks, report: Report
 ) -> Iterator[_Batch]:
     texts: list[int] = []
     passages: list[str] = []
     size = 0
-    each = _read_each(catalogue.files, reading, remarks)
-    for _, items in zip(_each_file(catalogue, report), each, strict=True):
-        for item in items:
+    for path in _each_file(catalogue, report):
+        for item in TEXT_FORMATS[catalogue.files.format].read(path, reading, remarks):
             if isinstance(item, Heading):
                 catalogue.add(item)
             elif isinstance(item, Rows):
@@ -171,7 +156,8 @@ def _from_counts(
     remarks["A text's length is the sum of its counts, so no word should be filtered out of"] += (
         catalogue.files.names
     )
-    return list(numbers), total, total.sum(axis=0)
+    is_used = np.diff(total.indptr) > 0
+    return list(compress(numbers, is_used)), total[is_used], total.sum(axis=0)
 
 
 def _tokenizer(format_name: str, reading: Reading) -> Tokenizer:
