@@ -28,7 +28,7 @@ def jobs() -> dict[str, Callable[..., Any]]:
         "`burstiness` with thresholds": partial(
             gb.burstiness, long, threshold_length=2000, min_count=20
         ),
-        "`calibrate`": partial(gb.calibrate, middling, test="permutation", splits=200),
+        "`calibrate`": partial(gb.calibrate, middling, test="permutation", splits=1200),
         "`scan`, 1 Gb": partial(gb.scan, genome, event=events, window=10_000, min_ratio=1.2),
         "`windows`": partial(
             gb.windows, inputs.chromosome(), event=events, max_window=10_000, grid=200

@@ -17,7 +17,7 @@ from typing import Any
 import dask
 from dask.task_spec import Task as DaskTask
 from distributed import Client, KilledWorker, as_completed, get_worker
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
 from gpuburst.core.errors import GpuburstError

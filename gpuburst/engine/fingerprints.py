@@ -96,7 +96,9 @@ class Fingerprints:
             return strings_to_arrays(value.take(np.arange(len(value))))
         if type(value) is np.ndarray or (hasattr(value, "chunks") and hasattr(value, "dtype")):
             return _array_parts(value)
-        if isinstance(value, CACHED_FUNCTION | Dispatcher | staticmethod | classmethod):
+        if isinstance(value, Dispatcher):
+            return (value.py_func,)
+        if isinstance(value, CACHED_FUNCTION | staticmethod | classmethod):
             return (value.__wrapped__,)
         if hasattr(value, "__dask_tokenize__"):
             return (value.__dask_tokenize__(),)
