@@ -112,7 +112,7 @@ def _scatter(keys: Array, tokens: int, taken: Array, rows: Ragged) -> None:
             last = tokens - len(own) + entry
             position = np.int64(below(draw(keys[row], np.uint64(entry)), last + 1))
             if taken[position >> 3] >> (position & 7) & 1:
-                position = last
+                position = np.int64(last)
             taken[position >> 3] |= 1 << (position & 7)
             own[entry] = position
         for position in own:

@@ -64,7 +64,7 @@ def make_tables(
         for index, test in enumerate(tests):
             for min_count, n_words in floors.items():
                 own = [found[index] for block, found in runs if block.stop <= n_words]
-                by_split = sum(tally.by_split for tally in own) / n_words
+                by_split = np.sum([tally.by_split for tally in own], axis=0) / n_words
                 splits, key = (
                     by_split.shape[1],
                     dict(zip(KEYS, (null, test, min_count), strict=True)),

@@ -100,7 +100,9 @@ class Null:
             counts = nulls.dealt_counts(self.count(words), places)
         else:
             counts = nulls.counts_by_text(lay_out(), self.length, lengths)
-        fields = self.name, pa.nulls(0), pa.nulls(0), counts, lengths, []
-        texts = SplitTexts(*fields, lay_out=lay_out, keys=~keys.ravel())
+        nameless = pa.nulls(0)
+        texts = SplitTexts(
+            self.name, nameless, nameless, counts, lengths, [], lay_out=lay_out, keys=~keys.ravel()
+        )
         present = np.flatnonzero(np.diff(counts.indptr))
         return Splits(counts, present, lengths, in_a, engine, texts, in_a)

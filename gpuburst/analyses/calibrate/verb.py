@@ -89,11 +89,9 @@ def calibrate(
         check_whole("--resamples", resamples, 1, MOST_RESAMPLES),
         keeps_p=pvalues not in (False, None),
     )
-    path = (
-        None
-        if pvalues in (True, False, None)
-        else check_destination(pvalues, Calibration.writers, force)
-    )
+    path = None
+    if not (pvalues is None or isinstance(pvalues, bool)):
+        path = check_destination(pvalues, Calibration.writers, force)
     engine = Engine(device, workers, quiet, scheduler, checkpoint)
     texts, _ = load_texts(source, quiet=quiet, **loading)
     if path:

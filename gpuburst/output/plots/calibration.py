@@ -79,7 +79,6 @@ def overview(histograms: pd.DataFrame, words: pd.DataFrame) -> Any:
     columns, rows = -(-n_tests // bands), 2 * bands * len(shown) // n_tests
     size = max(7, 2.3 * columns), 2.2 * rows + 0.4
     figure, axes = plt.subplots(rows, columns, figsize=size, layout="constrained", squeeze=False)
-    top = 1.2 * _bars(shown.to_numpy()).max()
     for index, ((null, test), own) in enumerate(words.groupby(["null", "test"], sort=False)):
         band, column = divmod(index % n_tests, columns)
         row = 2 * (index // n_tests * bands + band)
@@ -87,8 +86,9 @@ def overview(histograms: pd.DataFrame, words: pd.DataFrame) -> Any:
         distribution(shown.loc[null, test].to_numpy(), upper)
         rejections(own, lower)
         upper.set_title(f"{plain(test)}\nnull {null}", fontsize=10, weight="bold")
+        top = 1.2 * _bars(shown.loc[null].to_numpy()).max()
         upper.set(ylim=(0, top), ylabel="share of p-values" * (column == 0))
-        lower.set_ylabel("DPnorm (1 is burstiest)" * (column == 0))
+        lower.set_ylabel("dispersion (DPnorm)" * (column == 0))
     for ax in axes.flat:
         ax.set_visible(ax.has_data())
     handles = axes[1, 0].get_lines()
