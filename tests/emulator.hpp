@@ -3,19 +3,26 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstring>
 #include <stdexcept>
 #include <tuple>
+#include <vector>
+
+#include <ucontext.h>
 
 #define __device__
 #define __global__
 #define STD std
+using std::exp2;
 using std::isnan;
+using std::log2;
 using std::max;
 using std::min;
 
 struct Index { unsigned x, y; };
 static thread_local Index threadIdx, blockIdx, blockDim, gridDim;
 
+inline int __popc(unsigned word) { return __builtin_popcount(word); }
 inline int __popcll(unsigned long long word) { return __builtin_popcountll(word); }
 
 template <class T, class U> T atomicAdd(T* place, U amount) {
@@ -52,16 +59,76 @@ template <class T, int N, bool, bool> struct CArray {
   }
 };
 
-// Threads run one after another, last first, so a kernel that leans on their order goes wrong.
+enum Outcome { FINE, OUT_OF_BOUNDS, PARTED };
+
+// Each lane is a coroutine, which runs until it meets the others at a shuffle or a vote.
+static thread_local struct {
+  ucontext_t home, lanes[32];
+  std::array<unsigned long long, 32> offered, seen;
+  int waiting;
+  Outcome outcome;
+  void (*body)();
+} own_warp;
+
+template <class T> T exchange(T value, int source) {
+  int lane = threadIdx.x % 32;
+  own_warp.offered[lane] = 0;
+  std::memcpy(&own_warp.offered[lane], &value, sizeof value);
+  own_warp.waiting++;
+  swapcontext(&own_warp.lanes[lane], &own_warp.home);
+  std::memcpy(&value, &own_warp.seen[source], sizeof value);
+  return value;
+}
+
+template <class T> T __shfl_sync(unsigned, T value, int lane) { return exchange(value, lane); }
+
+inline unsigned __ballot_sync(unsigned, bool flag) {
+  exchange(flag, 0);
+  unsigned votes = 0;
+  for (int lane = 0; lane < 32; lane++) votes |= own_warp.seen[lane] << lane;
+  return votes;
+}
+
+static void run_lane() {
+  try {
+    own_warp.body();
+  } catch (const std::out_of_range&) {
+    own_warp.outcome = OUT_OF_BOUNDS;
+  }
+}
+
+static void run_warp(unsigned first) {
+  constexpr size_t STACK = 1 << 16;
+  static thread_local std::vector<char> stacks(32 * STACK);
+  for (int lane = 0; lane < 32; lane++) {
+    ucontext_t& context = own_warp.lanes[lane];
+    if (!context.uc_link) getcontext(&context);
+    context.uc_stack.ss_sp = &stacks[lane * STACK];
+    context.uc_stack.ss_size = STACK;
+    context.uc_link = &own_warp.home;
+    makecontext(&context, run_lane, 0);
+  }
+  do {
+    own_warp.waiting = 0;
+    for (int lane = 32; lane--;) {
+      threadIdx.x = first + lane;
+      swapcontext(&own_warp.home, &own_warp.lanes[lane]);
+    }
+    own_warp.seen = own_warp.offered;
+  } while (own_warp.waiting == 32);
+  if (own_warp.waiting && !own_warp.outcome) own_warp.outcome = PARTED;
+}
+
+// Warps and lanes run last first, so a kernel that leans on their order goes wrong.
 template <class Kernel> int run_grid(const unsigned* grid, Kernel kernel) {
+  static thread_local Kernel* current;
+  current = &kernel;
+  own_warp.body = [] { (*current)(); };
+  own_warp.outcome = FINE;
   gridDim = {grid[0], grid[1]};
   blockDim = {grid[2], 1};
-  try {
-    for (blockIdx.y = gridDim.y; blockIdx.y--;)
-      for (blockIdx.x = gridDim.x; blockIdx.x--;)
-        for (threadIdx.x = blockDim.x; threadIdx.x--;) kernel();
-  } catch (const std::out_of_range&) {
-    return 1;
-  }
-  return 0;
+  for (blockIdx.y = gridDim.y; blockIdx.y--;)
+    for (blockIdx.x = gridDim.x; blockIdx.x--;)
+      for (unsigned warp = blockDim.x / 32; warp-- && !own_warp.outcome;) run_warp(32 * warp);
+  return own_warp.outcome;
 }

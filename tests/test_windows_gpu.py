@@ -6,18 +6,7 @@ import pytest
 
 import gpuburst as gb
 
-
-@pytest.fixture(autouse=True)
-def transforms(request, gpu, monkeypatch):
-    """Give the emulator cuFFT's functions, and the views of an array that go with them."""
-    if request.node.callspec.params["gpu"] != "emulated":
-        return
-    emulator = request.getfixturevalue("emulated")
-    for name in ("rfft", "irfft"):
-        monkeypatch.setattr(gpu.xp.fft, name, emulator.on_device(getattr(np.fft, name)))
-    for name in ("T", "real", "imag"):
-        view = property(emulator.on_device(lambda array, name=name: getattr(array, name)))
-        monkeypatch.setattr(emulator.DeviceArray, name, view, raising=False)
+pytestmark = pytest.mark.usefixtures("gpu")
 
 
 @pytest.mark.parametrize("statistic", ["frequency", "mean", "hapax"])

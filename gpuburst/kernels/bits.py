@@ -8,9 +8,9 @@ from numba.extending import intrinsic
 
 from gpuburst.core.arrays import DeviceArray, ceil_div
 from gpuburst.kernels.compiler import Device, Kernel, Number, inline
-from gpuburst.kernels.grid import LANES, lane, thread, threads, warp, warps
+from gpuburst.kernels.grid import LANES, lane, sum_earlier_lanes, sum_lanes, warp, warps
 
-BLOCK = 64  # words that one thread sums
+BLOCK = 64  # words that one warp sums
 ONE = np.uint64(1)
 ALL = ~np.uint64(0)
 
@@ -66,20 +66,27 @@ def slide(count: Number, entering: Number, leaving: Number, distance: Number) ->
 
 @Kernel
 def count_blocks(bits: DeviceArray, counts: DeviceArray) -> None:
-    for block in range(thread(), len(bits) // BLOCK, threads()):
+    for block in range(warp(), len(bits) // BLOCK, warps()):
         count = 0
-        for index in range(BLOCK):
+        for index in range(lane(), BLOCK, LANES):
             count += popcount(bits[np.uint64(block * BLOCK + index)])
-        counts[block + 1] = count
+        count = sum_lanes(count)
+        if lane() == 0:
+            counts[block + 1] = count
 
 
 @Kernel
 def sum_words(bits: DeviceArray, before: DeviceArray, sums: DeviceArray) -> None:
-    for block in range(thread(), len(before), threads()):
+    for block in range(warp(), len(before), warps()):
         count = before[block]
-        for index in range(block * BLOCK, min(block * BLOCK + BLOCK, len(bits))):
-            sums[np.uint64(index)] = count
-            count += popcount(bits[np.uint64(index)])
+        stop = min(block * BLOCK + BLOCK, len(bits))
+        for first in range(block * BLOCK, stop, LANES):
+            index = first + lane()
+            own = popcount(bits[np.uint64(index)]) if index < stop else 0
+            earlier = sum_earlier_lanes(own)
+            if index < stop:
+                sums[np.uint64(index)] = count + earlier
+            count += sum_lanes(own)
 
 
 @Kernel
@@ -110,9 +117,9 @@ def pack(xp: Any, flags: DeviceArray) -> DeviceArray:
 def cumulative_sums(device: Device, bits: DeviceArray) -> DeviceArray:
     """The number of set bits before each word."""
     counts = device.xp.zeros(len(bits) // BLOCK + 1, np.int64)
-    device.launch(count_blocks, bits, counts, threads=len(counts))
+    device.launch(count_blocks, bits, counts, warps=len(counts))
     sums = device.empty((len(bits),), np.int64)
-    device.launch(sum_words, bits, device.xp.cumsum(counts), sums, threads=len(counts))
+    device.launch(sum_words, bits, device.xp.cumsum(counts), sums, warps=len(counts))
     return sums
 
 

@@ -1,6 +1,7 @@
 """Translates a kernel for CuPy, with the GPU's own side of the grid, vectors and maths."""
 
 import functools
+import threading
 import types
 import warnings
 from collections.abc import Callable
@@ -13,9 +14,7 @@ from cupyx import jit
 from gpuburst.core.arrays import DeviceArray
 from gpuburst.kernels.compiler import Number
 
-LANES = 32
-VECTOR = 1
-TILE = 256  # eight resamples a lane for each atomic addition
+LANES = TILE = 32
 
 warnings.filterwarnings("ignore", "cupyx.jit.rawkernel is experimental", FutureWarning)
 warnings.filterwarnings("ignore", "Decorator .* may not supported in JIT", RuntimeWarning)
@@ -37,17 +36,49 @@ def layers() -> Number:
     return np.int64(jit.gridDim.y)
 
 
+def lane() -> Number:
+    return np.int64(jit.threadIdx.x) & (LANES - 1)
+
+
+# `jit.shfl_sync` asks the driver for the size of a warp, so it compiles only beside a GPU.
+_from_lane = cupy._core.create_ufunc(
+    "from_lane", ("ll->l", "dl->d"), "out0 = __shfl_sync(0xffffffff, in0, (int)(in1))"
+)
+
+
+def sum_lanes(value: Number) -> Number:
+    for level in range(5):
+        value += _from_lane(value, lane() ^ (1 << level))
+    return _from_lane(value, 0)  # however each lane has rounded
+
+
+def sum_earlier_lanes(value: Number) -> Number:
+    total = value
+    for level in range(5):
+        other = _from_lane(total, max(lane() - (1 << level), 0))
+        if lane() >= 1 << level:
+            total += other
+    return total - value
+
+
+def max_lanes(value: Number) -> Number:
+    for level in range(5):
+        other = _from_lane(value, lane() ^ (1 << level))
+        value = max(value, other)
+    return value
+
+
 def add_atomically(array: DeviceArray, index: Number, amount: Number) -> None:
     if amount != 0:
         jit.atomic_add(array, index, amount)
 
 
-def load(array: DeviceArray, i: Number, j: Number, slot: Number) -> Number:
-    return array[i, j, slot]
+def load(array: DeviceArray, i: Number, j: Number) -> Number:
+    return array[i, j, lane()]
 
 
-def store(array: DeviceArray, i: Number, j: Number, slot: Number, value: Number) -> None:
-    array[i, j, slot] = value
+def store(array: DeviceArray, i: Number, j: Number, value: Number) -> None:
+    array[i, j, lane()] = value
 
 
 def spread(scalar: Number) -> Number:
@@ -55,11 +86,20 @@ def spread(scalar: Number) -> Number:
 
 
 def numbered(first: Number) -> Number:
-    return np.uint64(first)
+    return np.uint64(first + lane())
+
+
+_votes = cupy._core.create_ufunc(
+    "votes", ("?->l",), "out0 = (long long)__popc(__ballot_sync(0xffffffff, in0))"
+)
 
 
 def count_true(flags: Number) -> Number:
-    return np.int64(flags)
+    return _votes(flags)
+
+
+def any_own(flag: Number) -> Number:
+    return flag
 
 
 def choose(flag: Number, if_true: Number, if_false: Number) -> Number:
@@ -79,19 +119,16 @@ def popcount(word: Number) -> Number:
 
 
 _OWN_FUNCTIONS = (
-    *(thread, threads, layer, layers, add_atomically),
-    *(load, store, spread, numbered, count_true, popcount, choose, take),
+    *(thread, threads, layer, layers, lane, add_atomically),
+    *(sum_lanes, sum_earlier_lanes, max_lanes),
+    *(load, store, spread, numbered, count_true, any_own, popcount, choose, take),
 )
 _OWN_NAMES = {
     "LANES": LANES,
-    "VECTOR": VECTOR,
     "TILE": TILE,
     **{own.__name__: own for own in _OWN_FUNCTIONS},
     **{f"as_{x}": getattr(np, x) for x in ("int32", "uint32", "int64", "float32", "float64")},
-    "exp": cupy.exp,
-    "log": cupy.log,
-    "exp2": cupy.exp2,
-    "log2": cupy.log2,
+    **{name: getattr(cupy, name) for name in ("exp", "log", "exp2", "log2", "sqrt")},
 }
 
 
@@ -104,3 +141,12 @@ def translate(function: Callable[..., Any], is_helper: bool = False) -> Any:
             names[name] = translate(names[name], is_helper=True)
     copy = types.FunctionType(function.__code__, names)
     return jit.rawkernel(mode="numpy", device=is_helper)(copy)
+
+
+_launching = threading.Lock()
+
+
+def launch(function: Callable[..., None], grid: Any, block: Any, args: tuple[Any, ...]) -> None:
+    """One thread at a time, as CuPy does not guard a kernel's first launch, which compiles it."""
+    with _launching:
+        translate(function)(grid, block, args)

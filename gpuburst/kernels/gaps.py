@@ -8,21 +8,11 @@ import numpy as np
 
 from gpuburst.core.arrays import Array, DeviceArray, ceil_div, offsets_of
 from gpuburst.kernels.compiler import Device, Kernel, Number, inline
-from gpuburst.kernels.grid import (
-    LANES,
-    TILE,
-    VECTOR,
-    add_atomically,
-    lane,
-    layer,
-    layers,
-    warp,
-    warps,
-)
+from gpuburst.kernels.grid import TILE, layer, layers, warp, warps
 from gpuburst.kernels.occurrences import Ragged
 from gpuburst.kernels.random import below, draw, resample_key
-from gpuburst.kernels.resampling import count_wanted
-from gpuburst.kernels.vectors import as_int64, as_uint32, choose, count_true, numbered, spread, take
+from gpuburst.kernels.resampling import tally
+from gpuburst.kernels.vectors import any_own, as_int64, as_uint32, choose, numbered, spread, take
 
 ONE = np.uint32(1)
 
@@ -96,14 +86,9 @@ def count_shuffled(
             # A limit that no count can reach gets a bound that no position can pass.
             near_bound = tokens_a if low >= 0 else 1 << 32
             far_bound = tokens_a if high <= stop - begin else 0
-            count = 0
-            for slot in range(lane(), TILE, LANES * VECTOR):
-                key = resample_key(keys[word], numbered(first + tile * TILE + slot))
-                near, far = shuffled_arrivals(gaps, ends, begin, stop, key, max(low, 0), high - 1)
-                count += count_wanted(
-                    (near >= near_bound) | (far < far_bound), tile, slot, resamples
-                )
-            add_atomically(hits, word, count)
+            key = resample_key(keys[word], numbered(first + tile * TILE))
+            near, far = shuffled_arrivals(gaps, ends, begin, stop, key, max(low, 0), high - 1)
+            tally(hits, word, (near >= near_bound) | (far < far_bound), tile, resamples)
 
 
 @inline
@@ -121,7 +106,7 @@ def regenerate(
     if stop > first:
         _, position = enter_circle(ends, first, stop, draw(key, np.uint64(0)))
         drawn = 0
-        while count_true(position < length) > 0:
+        while any_own(position < length):
             count += position < length
             drawn += 1
             bits = draw(key, np.uint64(drawn))
@@ -144,15 +129,12 @@ def count_regenerated(
     """Count 2 where a word is rarer in A than in B, and 1 for a tie. B's rows follow A's."""
     for tile in range(layer(), (resamples + TILE - 1) // TILE, layers()):
         for word in range(warp(), len(hits), warps()):
-            count = 0
-            for slot in range(lane(), TILE, LANES * VECTOR):
-                key = resample_key(keys[word], numbered(first + tile * TILE + slot))
-                key_a, key_b = draw(key, np.uint64(0)), draw(key, np.uint64(1))
-                a = regenerate(starts, gaps, ends, word, key_a, tokens_a) * tokens_b
-                b = regenerate(starts, gaps, ends, word + len(hits), key_b, tokens_b) * tokens_a
-                count += count_wanted(a < b, tile, slot, resamples)
-                count += count_wanted(a <= b, tile, slot, resamples)
-            add_atomically(hits, word, count)
+            key = resample_key(keys[word], numbered(first + tile * TILE))
+            key_a, key_b = draw(key, np.uint64(0)), draw(key, np.uint64(1))
+            a = regenerate(starts, gaps, ends, word, key_a, tokens_a) * tokens_b
+            b = regenerate(starts, gaps, ends, word + len(hits), key_b, tokens_b) * tokens_a
+            tally(hits, word, a < b, tile, resamples)
+            tally(hits, word, a <= b, tile, resamples)
 
 
 def run_by_word(

@@ -1,6 +1,7 @@
 """Where a thread stands in a launch. The CPU is a grid of one thread; `cuda.py` has the GPU's.
 
 Kernels loop as `for item in range(thread(), items, threads())`, which is right on any grid.
+All lanes of a warp must reach a function that spans them, such as `sum_lanes` or `count_true`.
 """
 
 from gpuburst.core.arrays import DeviceArray
@@ -8,8 +9,7 @@ from gpuburst.kernels.compiler import Number, inline
 from gpuburst.kernels.vectors import WIDTH
 
 LANES = 1  # threads in a warp
-VECTOR = WIDTH  # lanes of a value from `vectors.py` that one thread holds
-TILE = WIDTH  # resamples that a warp takes at a time
+TILE = WIDTH  # lanes of a value from `vectors.py`, each of which takes a resample
 
 
 @inline
@@ -45,6 +45,22 @@ def warp() -> Number:
 @inline
 def warps() -> Number:
     return threads() // LANES
+
+
+@inline
+def sum_lanes(value: Number) -> Number:
+    """The sum of an int64 or a float64 over the warp's threads, the same in each of them."""
+    return value
+
+
+@inline
+def sum_earlier_lanes(value: Number) -> Number:
+    return 0
+
+
+@inline
+def max_lanes(value: Number) -> Number:
+    return value
 
 
 @inline

@@ -11,7 +11,7 @@ import numpy as np
 from gpuburst.kernels.compiler import Number, inline
 from gpuburst.kernels.vectors import as_float32, bits_of_float, choose, float_of_bits
 
-exp, log = math.exp, math.log
+exp, log, sqrt = math.exp, math.log, math.sqrt
 
 ONE = np.float32(1)
 MANTISSA_BITS = np.int32(23)

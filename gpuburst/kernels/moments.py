@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuburst.core.arrays import Array, DeviceArray, offsets_of
-from gpuburst.kernels.compiler import Device, Kernel
-from gpuburst.kernels.grid import thread, threads
+from gpuburst.kernels.compiler import Device, Kernel, Number, inline
+from gpuburst.kernels.grid import LANES, lane, sum_lanes, warp, warps
 from gpuburst.kernels.rows import Counts
 
 # A sort key holds a row, a frequency in 49 binary places, and a group. That tells any two
@@ -43,36 +43,39 @@ def sum_groups(
     sums: DeviceArray,
 ) -> None:
     """A row of `by_text` is 1 for group A, 1 / length, and the text's share of the tokens."""
-    for row in range(thread(), len(firsts), threads()):
+    for row in range(warp(), len(firsts), warps()):
         count = 0.0
         count_a = 0.0
         texts_a = 0.0
         mean_a = 0.0
         mean_b = 0.0
-        for entry in range(firsts[row], stops[row]):
+        for entry in range(firsts[row] + lane(), stops[row], LANES):
             text, own = np.uint32(texts[np.uint64(entry)]), np.float64(counts[np.uint64(entry)])
             count += own
             count_a += own * by_text[text, 0]
             texts_a += by_text[text, 0]
             mean_a += own * by_text[text, 1] * by_text[text, 0]
             mean_b += own * by_text[text, 1] * (1.0 - by_text[text, 0])
+        count, count_a, texts_a = sum_lanes(count), sum_lanes(count_a), sum_lanes(texts_a)
         texts_b = stops[row] - firsts[row] - texts_a
-        mean_a /= max(size_a, 1)
-        mean_b /= max(size_b, 1)
-        squares_a = (size_a - texts_a) * mean_a * mean_a
-        squares_b = (size_b - texts_b) * mean_b * mean_b
+        mean_a, mean_b = sum_lanes(mean_a) / max(size_a, 1), sum_lanes(mean_b) / max(size_b, 1)
+        squares_a = (size_a - texts_a) * mean_a * mean_a / LANES
+        squares_b = (size_b - texts_b) * mean_b * mean_b / LANES
         surplus = 0.0  # shares sum to 1, so the positive differences are half of the absolute ones
-        for entry in range(firsts[row], stops[row]):
+        for entry in range(firsts[row] + lane(), stops[row], LANES):
             text, own = np.uint32(texts[np.uint64(entry)]), np.float64(counts[np.uint64(entry)])
             from_a, from_b = own * by_text[text, 1] - mean_a, own * by_text[text, 1] - mean_b
             squares_a += from_a * from_a * by_text[text, 0]
             squares_b += from_b * from_b * (1.0 - by_text[text, 0])
             surplus += max(own - count * by_text[text, 2], 0.0)
-        sums[0, row], sums[1, row] = count_a, count - count_a
-        sums[2, row], sums[3, row] = texts_a, texts_b
-        sums[4, row], sums[5, row] = mean_a, mean_b
-        sums[6, row], sums[7, row] = squares_a, squares_b
-        sums[8, row] = surplus / count
+        squares_a, squares_b = sum_lanes(squares_a), sum_lanes(squares_b)
+        surplus = sum_lanes(surplus)
+        if lane() == 0:
+            sums[0, row], sums[1, row] = count_a, count - count_a
+            sums[2, row], sums[3, row] = texts_a, texts_b
+            sums[4, row], sums[5, row] = mean_a, mean_b
+            sums[6, row], sums[7, row] = squares_a, squares_b
+            sums[8, row] = surplus / count
 
 
 def _entries(device: Device, counts: Counts) -> list[DeviceArray]:
@@ -91,7 +94,7 @@ def moments(device: Device, counts: Counts) -> Array:
     by_text = device.put(np.column_stack([counts.in_a, 1 / lengths, lengths / lengths.sum()]))
     sums = device.empty((9, n_words), np.float64)
     args = *_entries(device, counts), by_text, size_a, len(lengths) - size_a, sums
-    device.launch(sum_groups, *args, threads=n_words)
+    device.launch(sum_groups, *args, warps=n_words)
     return device.get(sums)
 
 
@@ -106,13 +109,24 @@ def write_keys(
     starts: DeviceArray,
     keys: DeviceArray,
 ) -> None:
-    for row in range(thread(), len(firsts), threads()):
+    for row in range(warp(), len(firsts), warps()):
         place = starts[row] - firsts[row]
-        for entry in range(firsts[row], stops[row]):
+        for entry in range(firsts[row] + lane(), stops[row], LANES):
             text = np.uint32(texts[np.uint64(entry)])
             # A division rounds equal fractions alike, where a product with 1 / length might not.
             frequency = np.int64(counts[np.uint64(entry)] / lengths[text] * FREQUENCY_SCALE)
             keys[np.uint64(place + entry)] = row << ROW_SHIFT | frequency << 1 | in_a[text]
+
+
+@inline
+def share_start(keys: DeviceArray, first: Number, stop: Number, share: Number) -> Number:
+    """Where a lane's share of a row starts, moved on so that it cuts no set of ties."""
+    entry = first + (stop - first) * share // LANES
+    while (entry > first) & (entry < stop):
+        if keys[np.uint64(entry)] >> 1 != keys[np.uint64(entry - 1)] >> 1:
+            break
+        entry += 1
+    return entry
 
 
 @Kernel
@@ -120,29 +134,31 @@ def sum_ranks(
     starts: DeviceArray, keys: DeviceArray, size_a: int, n_texts: int, sums: DeviceArray
 ) -> None:
     """The mid-ranks of group A, and t³ - t over the sets of t tied texts. Zeros are the first."""
-    for row in range(thread(), len(starts) - 1, threads()):
-        zeros = np.float64(n_texts - (starts[row + 1] - starts[row]))
-        ranked = zeros
-        zeros_a = np.float64(size_a)
+    for row in range(warp(), len(starts) - 1, warps()):
+        first, stop = starts[row], starts[row + 1]
+        begin = share_start(keys, first, stop, lane())
+        zeros = np.float64(n_texts - (stop - first))
+        ranked = zeros + (begin - first)
+        held_a = 0.0
         ranks = 0.0
-        ties = zeros * zeros * zeros - zeros
+        ties = 0.0
         tied = 0.0
         tied_a = 0.0
-        for entry in range(starts[row], starts[row + 1]):
+        for entry in range(begin, share_start(keys, first, stop, lane() + 1)):
             tied += 1.0
             tied_a += keys[np.uint64(entry)] & 1
-            if (
-                entry + 1 == len(keys)
-                or keys[np.uint64(entry + 1)] >> 1 != keys[np.uint64(entry)] >> 1
-            ):
+            following = keys[np.uint64(entry + 1)] if entry + 1 < stop else -1
+            if following >> 1 != keys[np.uint64(entry)] >> 1:
                 ranks += tied_a * (ranked + 0.5 * (tied + 1.0))
                 ties += tied * tied * tied - tied
                 ranked += tied
-                zeros_a -= tied_a
+                held_a += tied_a
                 tied = 0.0
                 tied_a = 0.0
-        sums[0, row] = ranks + zeros_a * 0.5 * (zeros + 1.0)
-        sums[1, row] = ties
+        ranks, ties, held_a = sum_lanes(ranks), sum_lanes(ties), sum_lanes(held_a)
+        if lane() == 0:
+            sums[0, row] = ranks + (size_a - held_a) * 0.5 * (zeros + 1.0)
+            sums[1, row] = ties + zeros * zeros * zeros - zeros
 
 
 def rank_sums(device: Device, counts: Counts) -> Array:
@@ -152,8 +168,8 @@ def rank_sums(device: Device, counts: Counts) -> Array:
     keys, sums = device.empty((int(starts[-1]),), np.int64), device.empty((2, n_words), np.float64)
     by_text = device.put(counts.lengths.astype(float)), device.put(counts.in_a.astype(np.int64))
     starts = device.put(starts)
-    device.launch(write_keys, *_entries(device, counts), *by_text, starts, keys, threads=n_words)
+    device.launch(write_keys, *_entries(device, counts), *by_text, starts, keys, warps=n_words)
     keys.sort()
     sizes = int(counts.in_a.sum()), len(counts.in_a)
-    device.launch(sum_ranks, starts, keys, *sizes, sums, threads=n_words)
+    device.launch(sum_ranks, starts, keys, *sizes, sums, warps=n_words)
     return device.get(sums)

@@ -7,25 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from gpuburst.core.arrays import Array, DeviceArray
+from gpuburst.core.arrays import Array, DeviceArray, ceil_div
 from gpuburst.kernels import subsets
 from gpuburst.kernels.compiler import Device, Kernel, Number, inline
-from gpuburst.kernels.grid import (
-    LANES,
-    TILE,
-    VECTOR,
-    add_atomically,
-    lane,
-    layer,
-    layers,
-    thread,
-    threads,
-    warp,
-    warps,
-)
+from gpuburst.kernels.grid import TILE, add_atomically, lane, layer, layers, warp, warps
 from gpuburst.kernels.rows import Rows
 from gpuburst.kernels.vectors import choose, count_true, load, numbered, spread, store
 from gpuburst.kernels.weights import Permutation, Weights
+
+MOST_RUNS = 256  # of rows in the step-down; each run looks back at all before it
 
 
 @inline
@@ -36,19 +26,20 @@ def weighted_sum(
     row: Number,
     weights: DeviceArray,
     tile: Number,
-    slot: Number,
 ) -> Number:
     first = starts[row]
-    total = values[np.uint64(first)] * load(weights, tile, texts[np.uint64(first)], slot)
+    total = values[np.uint64(first)] * load(weights, tile, texts[np.uint64(first)])
     for entry in range(first + 1, starts[row + 1]):
-        total += values[np.uint64(entry)] * load(weights, tile, texts[np.uint64(entry)], slot)
+        total += values[np.uint64(entry)] * load(weights, tile, texts[np.uint64(entry)])
     return total
 
 
 @inline
-def count_wanted(flags: Number, tile: Number, slot: Number, resamples: Number) -> Number:
-    """Count true lanes, leaving out the spare ones that fill up the last tile."""
-    return count_true(flags & (numbered(tile * TILE + slot) < np.uint64(resamples)))
+def tally(hits: DeviceArray, row: Number, flags: Number, tile: Number, resamples: Number) -> None:
+    """Add the true lanes to a row's hits, but for the spare ones that fill up the last tile."""
+    count = count_true(flags & (numbered(tile * TILE) < np.uint64(resamples)))
+    if lane() == 0:
+        add_atomically(hits, row, count)
 
 
 @Kernel
@@ -64,27 +55,22 @@ def count_outside(
     """Count the resamples in which a row's sum is at or beyond one of its two limits."""
     for tile in range(layer(), len(weights), layers()):
         for row in range(warp(), len(hits), warps()):
-            count = 0
-            for slot in range(lane(), TILE, LANES * VECTOR):
-                total = weighted_sum(starts, texts, values, row, weights, tile, slot)
-                outside = (total <= limits[row, 0]) | (total >= limits[row, 1])
-                count += count_wanted(outside, tile, slot, resamples)
-            add_atomically(hits, row, count)
+            total = weighted_sum(starts, texts, values, row, weights, tile)
+            tally(hits, row, (total <= limits[row, 0]) | (total >= limits[row, 1]), tile, resamples)
 
 
 @Kernel
 def share_tokens(shares: DeviceArray, in_a: DeviceArray, group_shares: DeviceArray) -> None:
     """Add up the texts' shares of the tokens in each group of each resample."""
-    for tile in range(layer(), len(in_a), layers()):
-        for slot in range(thread(), TILE, threads() * VECTOR):
-            share_a = spread(0.0)
-            share_b = spread(0.0)
-            for text in range(len(shares)):
-                part = shares[text] * load(in_a, tile, text, slot)
-                share_a += part
-                share_b += shares[text] - part
-            store(group_shares, tile, 0, slot, share_a)
-            store(group_shares, tile, 1, slot, share_a * share_b)
+    for tile in range(warp(), len(in_a), warps()):
+        share_a = spread(0.0)
+        share_b = spread(0.0)
+        for text in range(len(shares)):
+            part = shares[text] * load(in_a, tile, text)
+            share_a += part
+            share_b += shares[text] - part
+        store(group_shares, tile, 0, share_a)
+        store(group_shares, tile, 1, share_a * share_b)
 
 
 @Kernel
@@ -104,13 +90,10 @@ def count_pooled(
     """
     for tile in range(layer(), len(in_a), layers()):
         for row in range(warp(), len(hits), warps()):
-            count = 0
-            for slot in range(lane(), TILE, LANES * VECTOR):
-                count_a = weighted_sum(starts, texts, values, row, in_a, tile, slot)
-                excess = count_a - limits[row, 0] * load(group_shares, tile, 0, slot)
-                reached = excess * excess >= limits[row, 1] * load(group_shares, tile, 1, slot)
-                count += count_wanted(reached, tile, slot, resamples)
-            add_atomically(hits, row, count)
+            count_a = weighted_sum(starts, texts, values, row, in_a, tile)
+            excess = count_a - limits[row, 0] * load(group_shares, tile, 0)
+            reached = excess * excess >= limits[row, 1] * load(group_shares, tile, 1)
+            tally(hits, row, reached, tile, resamples)
 
 
 @Kernel
@@ -121,25 +104,32 @@ def count_step_down(
     limits: DeviceArray,
     in_a: DeviceArray,
     group_shares: DeviceArray,
+    n_runs: int,
+    earlier: DeviceArray,
+    maxima: DeviceArray,
     resamples: int,
     hits: DeviceArray,
 ) -> None:
     """Count the resamples in which a row, or one before it, reaches that row's statistic.
 
     The limits are a row's total, its rounding margin, its scale, and its squared statistic.
+    A warp takes a run of rows, starts from the `earlier` runs' maxima, and writes down its own.
     """
     for tile in range(layer(), len(in_a), layers()):
-        for slot in range(thread(), TILE, threads() * VECTOR):
+        for run in range(warp(), n_runs, warps()):
             largest = spread(0.0)
-            for row in range(len(hits)):
-                total = weighted_sum(starts, texts, values, row, in_a, tile, slot)
-                excess = total - limits[row, 0] * load(group_shares, tile, 0, slot)
-                size = (choose(excess < 0.0, 0.0 - excess, excess) + limits[row, 1]) * limits[
-                    row, 2
-                ]
+            for other in range(run):
+                size = load(earlier, tile, other)
                 largest = choose(largest < size, size, largest)
-                reached = largest * largest >= limits[row, 3] * load(group_shares, tile, 1, slot)
-                add_atomically(hits, row, count_wanted(reached, tile, slot, resamples))
+            for row in range(len(hits) * run // n_runs, len(hits) * (run + 1) // n_runs):
+                total = weighted_sum(starts, texts, values, row, in_a, tile)
+                excess = total - limits[row, 0] * load(group_shares, tile, 0)
+                distance = choose(excess < 0.0, 0.0 - excess, excess) + limits[row, 1]
+                size = distance * limits[row, 2]
+                largest = choose(largest < size, size, largest)
+                reached = largest * largest >= limits[row, 3] * load(group_shares, tile, 1)
+                tally(hits, row, reached, tile, resamples)
+            store(maxima, tile, run, largest)
 
 
 @Kernel
@@ -152,9 +142,7 @@ def sum_rows(
 ) -> None:
     for tile in range(layer(), len(weights), layers()):
         for row in range(warp(), len(sums), warps()):
-            for slot in range(lane(), TILE, LANES * VECTOR):
-                total = weighted_sum(starts, texts, values, row, weights, tile, slot)
-                store(sums, row, tile, slot, total)
+            store(sums, row, tile, weighted_sum(starts, texts, values, row, weights, tile))
 
 
 def count_exceedances(device: Device, rows: Rows, weights: Weights, resamples: range) -> Array:
@@ -186,11 +174,23 @@ def count_standardised(
     *arrays, shares = (device.put(array) for array in (*rows, shares))
     for size, in_a in weights.batches(device, resamples):
         group_shares = device.empty((len(in_a), 2, device.tile), np.float64)
-        by_slot = {"threads": device.tile, "layers": len(in_a)}
-        device.launch(share_tokens, shares, in_a, group_shares, **by_slot)
-        grid = by_slot | {"warps": len(hits) if kernel is count_pooled else 0}
-        device.launch(kernel, *arrays, in_a, group_shares, size, hits, **grid)
+        device.launch(share_tokens, shares, in_a, group_shares, warps=len(in_a))
+        args = *arrays, in_a, group_shares
+        if kernel is count_step_down:
+            _step_down(device, args, len(in_a), size, hits)
+        else:
+            device.launch(kernel, *args, size, hits, warps=len(hits), layers=len(in_a))
     return device.get(hits)
+
+
+def _step_down(device: Device, args: Any, n_tiles: int, resamples: int, hits: DeviceArray) -> None:
+    """Where the resamples alone are too few to fill the device, the rows are cut into runs."""
+    n_runs = min(ceil_div(4 * device.threads, n_tiles * device.tile), len(hits), MOST_RUNS)
+    zeros, maxima = (device.xp.zeros((n_tiles, n_runs, device.tile)) for _ in range(2))
+    grid = {"warps": n_runs, "layers": n_tiles}
+    if n_runs > 1:  # a first pass, which counts nothing
+        device.launch(count_step_down, *args, n_runs, zeros, maxima, 0, hits, **grid)
+    device.launch(count_step_down, *args, n_runs, maxima, zeros, resamples, hits, **grid)
 
 
 def resampled_sums(

@@ -23,8 +23,8 @@ def _name_subsets(in_a: Array, subsets: Array) -> None:
         for band in range(subsets.shape[1]):
             row = spread(np.int32(band * SUBSETS))
             for text in range(band * BAND, min(band * BAND + BAND, in_a.shape[1])):
-                row += load(in_a, tile, text, 0) * np.int32(1 << (text % BAND))
-            store(subsets, tile, band, 0, row)
+                row += load(in_a, tile, text) * np.int32(1 << (text % BAND))
+            store(subsets, tile, band, row)
 
 
 @cpu_kernel
@@ -40,19 +40,19 @@ def _count_outside(
             for entry in range(rows.starts[row], rows.starts[row + 1]):
                 lanes[0, 3 + rows.texts[entry], lane] = rows.values[entry]
         for band in range(n_bands):
-            store(table, 0, band * SUBSETS, 0, spread(np.int32(0)))
+            store(table, 0, band * SUBSETS, spread(np.int32(0)))
             for bit in range(BAND):
-                values = load(lanes, 0, 3 + band * BAND + bit, 0)
+                values = load(lanes, 0, 3 + band * BAND + bit)
                 for row in range(band * SUBSETS, band * SUBSETS + (1 << bit)):
-                    store(table, 0, row + (1 << bit), 0, load(table, 0, row, 0) + values)
-        low, high, count = load(lanes, 0, 0, 0), load(lanes, 0, 1, 0), spread(np.int32(0))
+                    store(table, 0, row + (1 << bit), load(table, 0, row) + values)
+        low, high, count = load(lanes, 0, 0), load(lanes, 0, 1), spread(np.int32(0))
         for resample in range(resamples):
             own = subsets[resample // WIDTH, :, resample % WIDTH]
-            total = load(table, 0, own[0], 0)
+            total = load(table, 0, own[0])
             for band in range(1, n_bands):
-                total += load(table, 0, own[band], 0)
+                total += load(table, 0, own[band])
             count += (total <= low) | (total >= high)
-        store(lanes, 0, 2, 0, count)
+        store(lanes, 0, 2, count)
         for lane in range(WIDTH):
             hits[first + lane] += lanes[0, 2, lane]
 

@@ -1,6 +1,7 @@
 """The W-T matrix: a statistic of the windows of every length at each start.
 
 Each kernel fills `traces[start, length]` by growing one window through the ascending `lengths`.
+Each lane of a warp grows its own, and stops at every nth length, so that their stores lie together.
 """
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from gpuburst.core.arrays import Array, DeviceArray
 from gpuburst.kernels.bits import lowest, popcount, word_after
 from gpuburst.kernels.compiler import Kernel, cpu_kernel
-from gpuburst.kernels.grid import thread, threads
+from gpuburst.kernels.grid import LANES, lane, warp, warps
 
 NEVER = 2**31 - 1  # the distance back to an occurrence that there is not
 
@@ -17,11 +18,11 @@ NEVER = 2**31 - 1  # the distance back to an occurrence that there is not
 def trace_frequency(
     bits: DeviceArray, starts: DeviceArray, lengths: DeviceArray, traces: DeviceArray
 ) -> None:
-    for row in range(thread(), len(starts), threads()):
+    for row in range(warp(), len(starts), warps()):
         start = starts[row]
         words = 0
         count = 0
-        for column in range(len(lengths)):
+        for column in range(lane(), len(lengths), LANES):
             length = lengths[column]
             while words < length >> 6:
                 count += popcount(word_after(bits, start, words))
@@ -34,12 +35,12 @@ def trace_frequency(
 def trace_mean(
     values: DeviceArray, starts: DeviceArray, lengths: DeviceArray, traces: DeviceArray
 ) -> None:
-    for row in range(thread(), len(starts), threads()):
+    for row in range(warp(), len(starts), warps()):
         start = starts[row]
         first = values[start]  # taken off each value, so that an offset costs no digits
         total = np.float64(0)
         size = 0
-        for column in range(len(lengths)):
+        for column in range(lane(), len(lengths), LANES):
             while size < lengths[column]:
                 total += values[np.uint64(start + size)] - first
                 size += 1
@@ -51,11 +52,11 @@ def trace_types(
     back: DeviceArray, starts: DeviceArray, lengths: DeviceArray, penalty: int, traces: DeviceArray
 ) -> None:
     """A word's first occurrence adds 1, and its second takes off `penalty`: 1 for hapaxes."""
-    for row in range(thread(), len(starts), threads()):
+    for row in range(warp(), len(starts), warps()):
         start = starts[row]
         count = np.int64(0)
         size = 0
-        for column in range(len(lengths)):
+        for column in range(lane(), len(lengths), LANES):
             while size < lengths[column]:
                 is_first = np.int64(back[np.uint64(start + size), 0] > size)
                 is_early = np.int64(back[np.uint64(start + size), 1] > size)

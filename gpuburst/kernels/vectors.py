@@ -1,4 +1,4 @@
-"""Values that span lanes: an LLVM vector on the CPU, and a plain scalar in each GPU thread.
+"""Values that span lanes: an LLVM vector on the CPU, and a scalar in each thread of a GPU's warp.
 
 A kernel that keeps one running sum for each resample reads the same on both devices, and the
 sums stay in registers on both. Operators promote types as NumPy does, and so does CuPy's
@@ -115,36 +115,38 @@ _define([operator.truediv], _arithmetic("div"))  # for floats only
 _define([operator.eq], _comparison("=="), types.boolean)
 _define([operator.lt], _comparison("<"), types.boolean)
 _define([operator.le], _comparison("<="), types.boolean)
+_define([operator.gt], _comparison(">"), types.boolean)
 _define([operator.ge], _comparison(">="), types.boolean)
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array_type = signature.args[0]
     array = context.make_array(array_type)(context, builder, values[0])
-    index = [context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2, 3)]
+    index = [context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2)]
+    index.append(context.get_constant(types.intp, 0))
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
     return builder.bitcast(pointer, context.get_value_type(Vector(array_type.dtype)).as_pointer())
 
 
 @intrinsic
-def load(typing_context: Any, array: Any, i: Any, j: Any, slot: Any) -> Any:
-    """`array[i, j, slot]`, with one slot for each lane."""
+def load(typing_context: Any, array: Any, i: Any, j: Any) -> Any:
+    """`array[i, j]`, which has an element for each lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=1)
 
-    return Vector(array.dtype)(array, i, j, slot), generate
+    return Vector(array.dtype)(array, i, j), generate
 
 
 @intrinsic
-def store(typing_context: Any, array: Any, i: Any, j: Any, slot: Any, value: Any) -> Any:
-    """`array[i, j, slot] = value`, with one slot for each lane."""
+def store(typing_context: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
+    """`array[i, j] = value`, with an element for each lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        widened = _convert(context, builder, values[4], value, array.dtype)
+        widened = _convert(context, builder, values[3], value, array.dtype)
         builder.store(widened, _address(context, builder, signature, values), align=1)
 
-    return types.void(array, i, j, slot, value), generate
+    return types.void(array, i, j, value), generate
 
 
 @intrinsic
@@ -159,7 +161,7 @@ def spread(typing_context: Any, scalar: Any) -> Any:
 
 @intrinsic
 def numbered(typing_context: Any, first: Any) -> Any:
-    """Each lane's own number, as uint64, where `first` counts from the slot of this lane."""
+    """Each lane's own number, as uint64, counted from `first`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         start = _convert(context, builder, values[0], first, types.uint64)
@@ -170,12 +172,23 @@ def numbered(typing_context: Any, first: Any) -> Any:
 
 @intrinsic
 def count_true(typing_context: Any, flags: Any) -> Any:
-    """How many of the lanes that this thread holds are true."""
+    """How many of the lanes are true."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.ctpop(builder.bitcast(values[0], ir.IntType(WIDTH)))
 
     return types.int64(flags), generate
+
+
+@intrinsic
+def any_own(typing_context: Any, flags: Any) -> Any:
+    """Whether any lane that this thread holds is true. A GPU's threads may part ways on it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        mask = builder.bitcast(values[0], ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", mask, mask.type(0))
+
+    return types.boolean(flags), generate
 
 
 @intrinsic

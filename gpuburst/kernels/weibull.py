@@ -10,26 +10,25 @@ from gpuburst.kernels.gaps import run_by_word
 from gpuburst.kernels.grid import (
     LANES,
     TILE,
-    VECTOR,
-    add_atomically,
     lane,
     layer,
     layers,
-    thread,
-    threads,
+    max_lanes,
+    sum_lanes,
     warp,
     warps,
 )
-from gpuburst.kernels.maths import exp, exp2, log, log2
+from gpuburst.kernels.maths import exp, exp2, log, log2, sqrt
 from gpuburst.kernels.occurrences import Ragged
 from gpuburst.kernels.random import draw, resample_key
-from gpuburst.kernels.resampling import count_wanted
+from gpuburst.kernels.resampling import tally
 from gpuburst.kernels.vectors import (
+    any_own,
     as_float32,
     as_float64,
     as_int32,
+    as_int64,
     choose,
-    count_true,
     numbered,
     spread,
     store,
@@ -44,45 +43,48 @@ MOST_STEPS = 100
 @Kernel
 def fit_shapes(starts: DeviceArray, logs: DeviceArray, fits: DeviceArray) -> None:
     """Maximum likelihood, by Newton's method on the log gaps. Equal gaps give a shape of 0."""
-    for word in range(thread(), len(starts) - 1, threads()):
+    for word in range(warp(), len(starts) - 1, warps()):
         first, stop = starts[word], starts[word + 1]
+        origin = logs[first] if stop > first else 0.0
         longest = 0.0
         shortest = 99.0
         mean = 0.0
-        for entry in range(first, stop):
+        for entry in range(first + lane(), stop, LANES):
             longest = max(longest, logs[np.uint64(entry)])
             shortest = min(shortest, logs[np.uint64(entry)])
-            mean += logs[np.uint64(entry)] - logs[first]
-        mean = mean / max(stop - first, 1) + (logs[first] - longest)
-        fits[0, word] = 0.0
-        fits[1, word] = 0.0
+            mean += logs[np.uint64(entry)] - origin
+        longest, shortest = max_lanes(longest), -max_lanes(-shortest)
+        mean = sum_lanes(mean) / max(stop - first, 1) + (origin - longest)
         # The shape is at least -1 / mean, and twice that is seldom far off.
-        shape = -2.0 / mean
+        shape = -2.0 / mean if shortest < longest else 0.0
+        scale = 0.0
         for _ in range(MOST_STEPS if shortest < longest else 0):
             weights = 0.0
             centre = 0.0
             square = 0.0
-            for entry in range(first, stop):
+            for entry in range(first + lane(), stop, LANES):
                 size = logs[np.uint64(entry)] - longest
                 weight = exp(shape * size)
                 weights += weight
                 centre += weight * size
                 square += weight * size * size
-            centre /= weights
-            slope = square / weights - centre * centre + 1.0 / (shape * shape)
+            weights = sum_lanes(weights)
+            centre = sum_lanes(centre) / weights
+            slope = sum_lanes(square) / weights - centre * centre + 1.0 / (shape * shape)
             step = max((1.0 / shape + mean - centre) / slope, -0.5 * shape)
             shape += step
-            fits[0, word] = shape
-            fits[1, word] = exp(longest + (log(weights / (stop - first)) + step * centre) / shape)
+            scale = exp(longest + (log(weights / (stop - first)) + step * centre) / shape)
             if step * step < 1e-12 * shape * shape:
                 break
+        if lane() == 0:
+            fits[0, word], fits[1, word] = shape, scale
 
 
 def fit(device: Device, gaps: Ragged) -> Array:
     """Shape and scale in two rows. They are NaN with one occurrence, or with equal gaps."""
     fits = device.empty((2, len(gaps.sizes)), np.float64)
     logs = device.xp.log(device.put(gaps.values).astype(np.float64))
-    device.launch(fit_shapes, device.put(gaps.starts), logs, fits, threads=len(gaps.sizes))
+    device.launch(fit_shapes, device.put(gaps.starts), logs, fits, warps=len(gaps.sizes))
     found = device.get(fits)
     return np.where(found > 0, found, np.nan)
 
@@ -96,12 +98,12 @@ def uniform(bits: Number) -> Number:
 @inline
 def log2_gamma(key: Number, shape: Number) -> Number:
     """The logarithm of a draw from Gamma(shape), for a shape of at least 1 (Cheng 1977, GB)."""
-    width = np.float32((2.0 * shape - 1.0) ** 0.5)
+    width = np.float32(sqrt(2.0 * shape - 1.0))
     size = np.float32(shape)
     found = spread(ZERO)
     waiting = spread(ONE)
     tries = 0
-    while count_true(waiting >= HALF) > 0:
+    while any_own(waiting >= HALF):
         bits = draw(key, np.uint64(tries))
         first, second = uniform(bits), uniform(bits << np.uint64(32))
         logit = log2(first / (ONE - first)) / width
@@ -121,18 +123,22 @@ def count_arrivals(
     power, log_scale = np.float32(1.0 / shape), log2(spread(np.float32(scale)))
     biased = exp2(log2_gamma(draw(key, np.uint64(0)), 1.0 + 1.0 / shape) * power + log_scale)
     position = as_float64(biased * uniform(draw(key, np.uint64(1))))
-    before_middle = spread(0)
-    before_end = spread(0)
+    before_middle = spread(np.int32(0))
+    before_end = spread(np.int32(0))
     drawn = 1
-    while count_true(position < end) > 0:
+    while any_own(position < end):
         drawn += 1
         bits = draw(key, np.uint64(drawn))
-        for _ in range(2):
-            before_middle += position < middle
-            before_end += position < end
-            position += exp2(log2(log2(uniform(bits)) * -LN_2) * power + log_scale)
-            bits = bits << np.uint64(32)
-    return before_middle, before_end
+        first = exp2(log2(log2(uniform(bits)) * -LN_2) * power + log_scale)
+        second = exp2(log2(log2(uniform(bits << np.uint64(32))) * -LN_2) * power + log_scale)
+        # Distances need no more digits than the gaps that they are compared with.
+        to_middle, to_end = as_float32(middle - position), as_float32(end - position)
+        before_middle += to_middle > ZERO
+        before_middle += first < to_middle
+        before_end += to_end > ZERO
+        before_end += first < to_end
+        position += first + second
+    return as_int64(before_middle), as_int64(before_end)
 
 
 @Kernel
@@ -150,14 +156,11 @@ def count_drawn(
     middle, end = np.float64(tokens_a), np.float64(tokens_a + tokens_b)
     for tile in range(layer(), (resamples + TILE - 1) // TILE, layers()):
         for word in range(warp(), len(hits), warps()):
-            count = 0
-            for slot in range(lane(), TILE, LANES * VECTOR):
-                key = resample_key(keys[word], numbered(first + tile * TILE + slot))
-                in_a, in_all = count_arrivals(key, fits[0, word], fits[1, word], middle, end)
-                difference = in_a * tokens_b - (in_all - in_a) * tokens_a
-                reached = (difference >= observed[word]) | (difference <= -observed[word])
-                count += count_wanted(reached, tile, slot, resamples)
-            add_atomically(hits, word, count)
+            key = resample_key(keys[word], numbered(first + tile * TILE))
+            in_a, in_all = count_arrivals(key, fits[0, word], fits[1, word], middle, end)
+            difference = in_a * tokens_b - (in_all - in_a) * tokens_a
+            reached = (difference >= observed[word]) | (difference <= -observed[word])
+            tally(hits, word, reached, tile, resamples)
 
 
 def drawn_exceedances(
@@ -172,10 +175,9 @@ def drawn_exceedances(
 def draw_counts(fits: DeviceArray, length: float, keys: DeviceArray, counts: DeviceArray) -> None:
     for tile in range(layer(), counts.shape[1], layers()):
         for word in range(warp(), len(keys), warps()):
-            for slot in range(lane(), TILE, LANES * VECTOR):
-                key = resample_key(keys[word], numbered(tile * TILE + slot))
-                _, count = count_arrivals(key, fits[0, word], fits[1, word], length, length)
-                store(counts, word, tile, slot, count)
+            key = resample_key(keys[word], numbered(tile * TILE))
+            _, count = count_arrivals(key, fits[0, word], fits[1, word], length, length)
+            store(counts, word, tile, count)
 
 
 def drawn_counts(device: Device, fits: Array, length: int, keys: Array, draws: int) -> DeviceArray:

@@ -1,6 +1,6 @@
 """Draws the weight that each text has in each resample.
 
-Resamples come in tiles: `weights[tile, text, slot]` belongs to resample `tile * TILE + slot`.
+Resamples come in tiles: `weights[tile, text, lane]` belongs to resample `tile * TILE + lane`.
 """
 
 from abc import ABC, abstractmethod
@@ -13,7 +13,7 @@ import numpy as np
 
 from gpuburst.core.arrays import Array, DeviceArray, ceil_div, spans
 from gpuburst.kernels.compiler import Device, Kernel, Number
-from gpuburst.kernels.grid import TILE, VECTOR, layer, layers, thread, threads
+from gpuburst.kernels.grid import LANES, TILE, add_atomically, lane, layer, layers, warp, warps
 from gpuburst.kernels.random import below, draw, resample_key
 from gpuburst.kernels.vectors import as_int32, as_int64, numbered, spread, store, take
 
@@ -25,34 +25,35 @@ def deal_texts(seed: Number, first: int, size_a: int, n_texts: int, in_a: Device
     It stops after the texts that `in_a` has room for.
     """
     n_dealt = in_a.shape[1]
-    for tile in range(layer(), len(in_a), layers()):
-        for slot in range(thread(), TILE, threads() * VECTOR):
-            key = resample_key(seed, numbered(first + tile * TILE + slot))
-            places = spread(np.uint64(size_a))
-            for text in range(0, n_dealt, 2):
-                bits = draw(key, np.uint64(text >> 1))  # 32 bits for each of two texts
-                joins = below(bits, n_texts - text) < places
+    for tile in range(warp(), len(in_a), warps()):
+        key = resample_key(seed, numbered(first + tile * TILE))
+        places = spread(np.uint64(size_a))
+        for text in range(0, n_dealt, 2):
+            bits = draw(key, np.uint64(text >> 1))  # 32 bits for each of two texts
+            joins = below(bits, n_texts - text) < places
+            places -= joins
+            store(in_a, tile, text, joins)
+            if text + 1 < n_dealt:
+                joins = below(bits << np.uint64(32), n_texts - text - 1) < places
                 places -= joins
-                store(in_a, tile, text, slot, joins)
-                if text + 1 < n_dealt:
-                    joins = below(bits << np.uint64(32), n_texts - text - 1) < places
-                    places -= joins
-                    store(in_a, tile, text + 1, slot, joins)
+                store(in_a, tile, text + 1, joins)
 
 
 @Kernel
-def draw_texts(seed: Number, first: int, groups: DeviceArray, tallies: DeviceArray) -> None:
+def draw_texts(
+    seed: Number, first: int, groups: DeviceArray, n_texts: int, tallies: DeviceArray
+) -> None:
     """Each group draws from its pool, a row (start, size, draws) of `groups`, into its own byte.
 
     A resample's tallies lie together, so that its scattered additions stay in the cache.
     """
-    for resample in range(thread(), len(tallies), threads()):
+    for resample in range(warp(), len(tallies) // n_texts, warps()):
         for group in range(2):
             key = draw(resample_key(seed, np.uint64(first + resample)), np.uint64(group))
-            start, size = np.uint64(groups[group, 0]), groups[group, 1]
-            for index in range(groups[group, 2]):
+            start, size = np.uint64(resample * n_texts + groups[group, 0]), groups[group, 1]
+            for index in range(lane(), groups[group, 2], LANES):
                 place = start + below(draw(key, np.uint64(index)), size)
-                tallies[resample, place] += np.uint16(1 << 8 * group)
+                add_atomically(tallies, place, np.uint16(1 << 8 * group))
 
 
 @Kernel
@@ -61,13 +62,11 @@ def weigh_tallies(
 ) -> None:
     n_texts = len(places)
     for tile in range(layer(), len(weights), layers()):
-        for slot in range(thread(), TILE, threads() * VECTOR):
-            starts = as_int64(numbered(tile * TILE + slot)) * n_texts
-            for text in range(n_texts):
-                both = as_int32(take(tallies, starts + places[text]))
-                drawn_a, drawn_b = both & np.int32(255), both >> np.int32(8)
-                weight = drawn_a * np.int32(weight_a) + drawn_b * np.int32(weight_b)
-                store(weights, tile, text, slot, weight)
+        starts = as_int64(numbered(tile * TILE)) * n_texts
+        for text in range(warp(), n_texts, warps()):
+            both = as_int32(take(tallies, starts + places[text]))
+            drawn_a, drawn_b = both & np.int32(255), both >> np.int32(8)
+            store(weights, tile, text, drawn_a * np.int32(weight_a) + drawn_b * np.int32(weight_b))
 
 
 @dataclass(frozen=True)
@@ -119,7 +118,7 @@ class Permutation(Weights):
 
     def fill(self, device: Device, first: int, tiles: DeviceArray) -> None:
         args = np.uint64(self.seed), first, self.sizes[0], len(self.in_a), tiles
-        device.launch(deal_texts, *args, threads=device.tile, layers=len(tiles))
+        device.launch(deal_texts, *args, warps=len(tiles))
 
 
 @dataclass(frozen=True)
@@ -142,12 +141,13 @@ class Bootstrap(Weights):
         size_a, size_b = self.sizes
         pools = [(0, self.n_texts)] * 2 if self.is_pooled else [(0, size_a), (size_a, size_b)]
         groups = device.put(np.column_stack([pools, self.draws]))
-        tallies = device.xp.zeros((len(tiles) * device.tile, self.n_texts), np.uint16)
-        device.launch(
-            draw_texts, np.uint64(self.seed), first, groups, tallies, threads=len(tallies)
-        )
-        args = tallies.ravel(), device.put(self.places), *self.weights, tiles
-        device.launch(weigh_tallies, *args, threads=device.tile, layers=len(tiles))
+        resamples = len(tiles) * device.tile
+        dtype = np.uint16 if device.threads == 1 else np.uint32  # atomic additions need 32 bits
+        tallies = device.xp.zeros(resamples * self.n_texts, dtype)
+        args = np.uint64(self.seed), first, groups, self.n_texts, tallies
+        device.launch(draw_texts, *args, warps=resamples)
+        weighing = tallies, device.put(self.places), *self.weights, tiles
+        device.launch(weigh_tallies, *weighing, warps=self.n_texts, layers=len(tiles))
 
     @cached_property
     def places(self) -> Array:

@@ -16,7 +16,7 @@ STARTS, LENGTHS = np.arange(0, 600, 2), np.array([1, 2, 5, 63, 64, 65, 200])
 def _traced(device: Device, kernel: Any, values: Any, *options: int) -> Array:
     found = device.empty((len(STARTS), len(LENGTHS)), np.float64)
     arrays = values, device.put(STARTS), device.put(LENGTHS)
-    device.launch(kernel, *arrays, *options, found, threads=len(STARTS))
+    device.launch(kernel, *arrays, *options, found, warps=len(STARTS))
     return np.rint(device.get(found) * LENGTHS)
 
 
