@@ -1,0 +1,1 @@
+"""`python -m benchmarks.gpu` checks and times the GPU path. docs/gpu.md describes it."""
