@@ -82,7 +82,7 @@ def one_word(shape: Array, splits: int, job: tuple[str, Array]) -> Array:
     elif null == "gaps":
         gaps = np.tile(np.diff(positions, append=positions[0] + tokens), (splits, 1))
         starts = random.integers(0, tokens, (splits, 1))
-        places = (starts + random.permuted(gaps, axis=1).cumsum(axis=1)) % tokens
+        places = deal((starts + random.permuted(gaps, axis=1).cumsum(axis=1)) % tokens)
     else:
         places = np.array([random.choice(tokens, count, False) for _ in range(splits)])
     cells = places // length + n_texts * np.arange(splits)[:, None]
@@ -141,7 +141,7 @@ def _table(device: str, splits: int) -> Row:
                 study(word=spelled, pvalues=True), np.dstack(np.split(np.array(p), len(p) // 3))
             )
     work = f"`calibrate`, 8 tests, 3 nulls, {len(words):,} words, {splits} splits, 200 resamples"
-    return Row(work, seconds, "NumPy and SciPy, scaled", slow, 20)
+    return Row(work, seconds, "NumPy and SciPy, scaled", float(slow), 20)
 
 
 def _check_alike(result: Any, expected: Array) -> None:

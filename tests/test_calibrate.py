@@ -63,7 +63,7 @@ def dealt(positions, lengths):
 
 def rotated(gaps):
     for order, start in itertools.product(itertools.permutations(gaps), range(40)):
-        yield ((start + np.cumsum(order)) % 40).tolist()
+        yield from dealt(((start + np.cumsum(order)) % 40).tolist(), [10] * 4)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def rotated(gaps):
     [
         ("texts", [0, 3, 12, 39], dealt([0, 3, 12, 39], [10] * 4)),
         ("lengths", [0, 3, 12, 39], dealt([0, 3, 12, 39], [1, 1, 10, 10])),
-        ("gaps", [0, 3, 12, 39], rotated([3, 9, 27, 1])),
+        ("gaps", [0, 3, 12], rotated([3, 9, 28])),
         ("words", [5, 6], itertools.combinations(range(40), 2)),
     ],
 )
@@ -181,6 +181,12 @@ def test_valid_tests_hold_their_level_and_others_do_not(texts):
     assert 0.035 < rates["gaps", "iat"] < 0.058
     assert rates["texts", "llr"] > 0.15
     assert "Too many false positives under texts: llr, iat." in result.summary
+
+
+def test_gaps_longer_than_a_text_leave_the_groups_alike():
+    texts = [["clump"] * 5 + ["rest"] * 5] * 20 + [["rest"] * 10] * 20
+    table = gb.calibrate(texts, null="gaps", word="clump", test="permutation").table
+    assert table["false_positive_05"].item() < 0.07
 
 
 def test_a_seed_gives_one_result_however_the_work_is_cut(texts, monkeypatch):

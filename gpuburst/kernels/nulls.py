@@ -66,9 +66,9 @@ def dealt_counts(counts: csr_array, places: Array) -> csr_array:
 
 
 @cpu_kernel
-def _move(positions: Ragged, places: Array, length: int, rows: Ragged) -> None:
+def _move(positions: Ragged, copies: int, places: Array, length: int, rows: Ragged) -> None:
     for row in range(len(rows.starts) - 1):
-        word, place = row // len(places), places[row % len(places)]
+        word, place = row // copies, places[row % len(places)]
         own = positions.values[positions.starts[word] : positions.starts[word + 1]]
         moved = rows.values[rows.starts[row] :]
         for entry in range(len(own)):
@@ -78,7 +78,7 @@ def _move(positions: Ragged, places: Array, length: int, rows: Ragged) -> None:
 
 def moved_with_texts(positions: Ragged, places: Array, length: int) -> Ragged:
     rows = _rows_like(positions, len(places))
-    _move(positions, places, length, rows)
+    _move(positions, len(places), places, length, rows)
     return rows
 
 
@@ -96,10 +96,14 @@ def _shuffle_gaps(gaps: Ragged, keys: Array, tokens: int, rows: Ragged) -> None:
             own[entry] = position - tokens if position >= tokens else position
 
 
-def with_shuffled_gaps(positions: Ragged, keys: Array, tokens: int) -> Ragged:
-    """The gaps go round a circle of `tokens` from a uniform start. `keys` is words by splits."""
-    rows = _rows_like(positions, keys.shape[1])
+def with_shuffled_gaps(positions: Ragged, keys: Array, places: Array, length: int) -> Ragged:
+    """The gaps go round the texts from a uniform start. `keys` is words by splits.
+
+    A long gap empties neighbouring texts together, so the texts then move to their `places`.
+    """
+    rows, tokens = _rows_like(positions, len(places)), places.shape[1] * length
     _shuffle_gaps(gaps_between(positions, tokens), keys, tokens, rows)
+    _move(rows, 1, places, length, rows)
     return rows
 
 

@@ -86,14 +86,16 @@ class Null:
     def sample(self, engine: Engine, words: Words, splits: range) -> Splits:
         """Group A is the first half of the texts. A row that lost every occurrence is left out."""
         in_a, lengths = self.deals.in_a, np.full(self.n_texts, self.length)
-        keys, tokens = draw(words.keys[:, None], self._keys(LAYING_OUT, splits)), int(lengths.sum())
-        if self.name in ("texts", "lengths"):
+        keys = draw(words.keys[:, None], self._keys(LAYING_OUT, splits))
+        if self.name == "words":
+            method = partial(nulls.scattered, words.positions, keys, self.n_texts * self.length)
+        else:
             chosen = np.vstack([each.T for each in self.deals.matrices(Cpu(), splits)])
             places = nulls.places_of_texts(chosen, self._keys(ORDERING, splits))
-            lay_out = cache(partial(nulls.moved_with_texts, words.positions, places, self.length))
-        else:
-            method = nulls.with_shuffled_gaps if self.name == "gaps" else nulls.scattered
-            lay_out = cache(partial(method, words.positions, keys, tokens))
+            method = partial(nulls.moved_with_texts, words.positions, places, self.length)
+        if self.name == "gaps":
+            method = partial(nulls.with_shuffled_gaps, words.positions, keys, places, self.length)
+        lay_out = cache(method)
         if self.name == "lengths":
             lengths[in_a] = max(1, self.length // SHORTENING)
         if self.name == "texts":
