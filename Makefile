@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # CUDA's compiler comes as wheels for Linux only. Elsewhere the tests that need it skip.
 TEST_EXTRAS := $(VENV)/with-test $(if $(filter Linux,$(shell uname -s)),$(VENV)/with-compile)
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint installs bench
 
 demo: $(VENV)/installed
 	$(BIN)/gpuburst demo
@@ -18,6 +18,9 @@ lint: $(VENV)/with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+installs: $(VENV)/with-lint
+	PATH="$(abspath $(BIN)):$$PATH" tests/installs.sh
 
 bench: $(VENV)/with-bench
 	$(BIN)/python -m benchmarks $(ARGS)
