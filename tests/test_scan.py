@@ -45,8 +45,10 @@ def check_against_naive(
     spans = [(name, *span) for name, bases in records.items() for span in naive.stretches(bases)]
     found = {name: naive.matches(bases, [motif]) for name, bases in records.items()}
     lengths = [end - start for _, start, end in spans]
-    rate = rate or sum(map(np.sum, found.values())) / sum(lengths)
-    rates = {"high": rate * ratio, "low": 1 - rate / ratio}
+    count, span = sum(map(np.sum, found.values())), len(re.sub(r"\[.*?]", "N", motif))
+    open_rate = rate or count / sum(max(length - span + 1, 0) for length in lengths)
+    rate = rate or count / sum(lengths)
+    rates = {"high": open_rate * ratio, "low": 1 - rate / ratio}
 
     def p_of(score, rate):
         return tests * naive.scan_p(score, window, [*lengths, *others], rate, **testing)
@@ -176,6 +178,54 @@ def test_each_sequence_can_have_its_own_rate(genome_of, pair):
     assert "Not tested, as G+C is absent or everywhere (1): plain." in result.summary
 
 
+@pytest.mark.parametrize("method", ["glaz-naus", "first-order", "hochberg"])
+@pytest.mark.parametrize("step", [1, 7])
+def test_many_rates_give_what_each_gives_alone(genome_of, method, step):
+    random = np.random.default_rng(3)
+    records = {f"s{i}": bursty_dna(random, 300 + 90 * i, i % 3) for i in range(8)}
+    genome = genome_of({"none": "A" * 99, "gap": "NN"} | records)
+    options = {"event": "G+C", "window": 40, "step": step, "method": method}
+    together = gb.scan(genome, rate="per-sequence", **options).table
+    alone = pd.concat(
+        [gb.scan(genome, region=name, alpha=0.05 / 8, **options).table for name in records]
+    )
+    assert together["sequence"].nunique() > 4
+    assert (
+        together[["sequence", *PLACE]].values.tolist()
+        == alone[["sequence", *PLACE]].values.tolist()
+    )
+    np.testing.assert_allclose(together["log10_p"], alone["log10_p"] + np.log10(8))
+
+
+def test_short_stretches_do_not_make_a_long_one_look_rich(genome_of):
+    """No match starts at the last three bases of a stretch, which lowers the overall rate."""
+    bases = np.random.default_rng(0).choice(np.frombuffer(b"ACGT", np.uint8), (20, 150_000))
+    bases[:, 30_000::11] = ord("N")
+    genome = genome_of({f"s{i}": row.tobytes().decode() for i, row in enumerate(bases)})
+    assert gb.scan(genome, event="GATC", window=30_000).table.empty
+
+
+def test_what_is_left_out_is_not_called_short(genome_of, pair):
+    genome = genome_of({**pair, "short": "ACGT"})
+    summary = gb.scan(genome, event="G+C", window=60, skip="a").summary
+    assert "Not tested, as empty, all gaps or left out (1): a." in summary
+    assert "Not tested, as no window fits (1): short." in summary
+
+
+def test_events_and_flags_from_pandas(genome_of, pair):
+    genome, events = genome_of(pair), ["G+C", "A"]
+    expected = gb.scan(genome, event=events, window=60).table
+    for column in (pd.Series(events, [5, 3]), np.array(events), pd.Index(events)):
+        pd.testing.assert_frame_equal(gb.scan(genome, event=column, window=60).table, expected)
+    values = np.r_[np.ones(30), np.nan, np.ones(40), np.zeros(500)]
+    expected = gb.scan(values, window=20).table
+    for dtype in ("boolean", "Int64"):
+        table = gb.scan(pd.Series(values).astype(dtype), window=20).table
+        pd.testing.assert_frame_equal(table, expected)
+    with pytest.raises(gb.GpuburstError, match="Invert"):
+        gb.scan(values, event=0, window=20)
+
+
 def test_a_given_rate_joins_the_inputs(genome_of, pair):
     genomes = [genome_of({name: bases}) for name, bases in pair.items()]
     table = gb.scan(genomes, event="G+C", window=60, rate=0.4).table
@@ -234,7 +284,15 @@ def test_an_indicator_as_the_event_in_a_genome(genome_of, pair):
 
 @pytest.mark.parametrize(
     "values",
-    [[0, 1, 2], [0, -1], [0, 0.5], [1, np.inf], np.array(["0", "1"]), np.ones((2, 2)), np.ones(0)],
+    [
+        [0, 1, 2],
+        [0, -1],
+        [0, 0.5],
+        [1, np.inf],
+        np.array([0, "1"], object),
+        np.ones((2, 2)),
+        np.ones(0),
+    ],
 )
 def test_what_is_no_indicator(values):
     with pytest.raises(gb.GpuburstError, match="An indicator"):
@@ -320,7 +378,7 @@ def test_what_was_not_tested_is_named(genome_of):
     result = gb.scan(
         genome_of({"a": "ACGT" * 50 + "NAC", "tiny": "ACG", "void": ""}), event="A", window=20
     )
-    assert "Not tested, as no window fits (2): tiny, void." in result.summary
+    assert "Not tested, as no window fits (1): tiny." in result.summary
     assert "Not tested: 5 positions in stretches shorter than the window." in result.summary
     assert result.table.empty
 

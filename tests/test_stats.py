@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import mpmath
 import naive
@@ -10,12 +11,17 @@ from scipy import stats
 
 from gpuburst.stats import sequential
 from gpuburst.stats.corrections import adjust
-from gpuburst.stats.scan_bounds import ScanNull
+from gpuburst.stats.scan_bounds import ScanBound, group_stretches
 from gpuburst.stats.token_tests import log_likelihood_ratio
 
 
 def null_of(window, rate, lengths, *options):
-    return ScanNull(window, rate, *np.unique(lengths, return_counts=True), *options)
+    stretches = group_stretches(np.zeros(len(lengths), int), np.array(lengths))
+    null = ScanBound(window, np.array([rate]), stretches, *options)
+    return SimpleNamespace(
+        log_p=lambda counts: null.log_p(np.zeros_like(counts), counts),
+        threshold=lambda log_alpha: null.thresholds(log_alpha)[0],
+    )
 
 
 @pytest.mark.parametrize(

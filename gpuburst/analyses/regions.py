@@ -133,19 +133,24 @@ class Windows:
             blocks = engine.map(count, tasks[batch.start : batch.stop], "Counting")
             yield from (block for block in blocks if len(block.counts))
 
-    def histogram(self, engine: Engine) -> Array:
-        """How many windows have each count, from 0 to the window's length."""
+    def tally(self, engine: Engine, row_of: Array, histograms: Array) -> None:
+        """Add each window to the row of its stretch, in the column of its count."""
+        height, width = histograms.shape
 
-        def tally(device: Device, starts: range) -> tuple[int, Array]:
+        def count(device: Device, starts: range) -> tuple[int, Array]:
             part = self._load(device, starts)
-            counts = self._count(device, part, part.firsts, part.sizes)
-            least = int(counts.min(initial=self.length))
-            return least, np.bincount(counts - least)
+            own = self._count(device, part, part.firsts, part.sizes)
+            if height > 1:
+                rows = row_of[part.first_stretch : part.first_stretch + len(part.sizes)]
+                own += np.repeat(rows * width, part.sizes)
+            least = int(own.min(initial=height * width))
+            return least, np.bincount(own - least)
 
-        total = np.zeros(self.length + 1, np.int64)
-        for least, numbers in engine.map(tally, self._counting_tasks(engine), "Counting"):
-            total[least : least + len(numbers)] += numbers
-        return total
+        def add(_: int, outcome: tuple[int, Array]) -> None:
+            least, numbers = outcome
+            histograms.reshape(-1)[least : least + len(numbers)] += numbers
+
+        engine.fold(count, self._counting_tasks(engine), "Counting", add)
 
 
 def counts_before(indicator: Indicator, positions: Array) -> Array:

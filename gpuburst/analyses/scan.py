@@ -12,7 +12,14 @@ import numpy as np
 import pandas as pd
 
 from gpuburst.analyses.result import Result, check_destination, warn
-from gpuburst.analyses.scan_findings import FAR_FROM_NULL, Findings, describe, run_sweep, untested
+from gpuburst.analyses.scan_findings import (
+    FAR_FROM_NULL,
+    Findings,
+    bare,
+    describe,
+    run_sweep,
+    untested,
+)
 from gpuburst.analyses.scan_plan import DIRECTIONS, Plan, Testing, distinct_names
 from gpuburst.analyses.scan_tracks import TRACK_VALUES, profile, track_intervals, track_name
 from gpuburst.core.arrays import as_list
@@ -136,8 +143,7 @@ def scan(
         both_strands: A motif's reverse complement counts too.
         track: With `track_value` and `track_step`, as in `Scan.save_track`.
     """
-    windows = np.ravel(window).tolist() if isinstance(window, np.ndarray) else as_list(window)
-    lengths = list(dict.fromkeys(check_whole("--window", each, 1) for each in windows))
+    lengths = list(dict.fromkeys(check_whole("--window", each, 1) for each in as_list(window)))
     testing = _check_testing(step, tail, alpha, method, rate, min_ratio)
     if not lengths:
         raise GpuburstError("A scan needs --window, as in --event G+C --window 10000.")
@@ -226,6 +232,7 @@ def _summary(
     for sweep, facts in zip(plan.sweeps, scans, strict=True):
         lines += describe(sweep, facts)
     for store in stores:
+        lines += bare(store, f" in {store.name}" * (len(stores) > 1))
         for length in lengths:
             where = f" in {store.name} at window {length:,}" * (len(stores) * len(lengths) > 1)
             lines += untested(store, length, where)

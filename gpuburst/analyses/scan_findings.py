@@ -55,8 +55,8 @@ class Findings:
 
     def facts(self) -> dict[str, Any]:
         """A rate and the significant counts are given where the whole input has the same."""
-        sweep, is_one = self.sweep, len(self.sweep.pools) == 1
-        high, low = sweep.thresholds[:, 0].tolist()
+        sweep, is_one = self.sweep, len(self.sweep.rates) == 1
+        high, low = sweep.pools.thresholds[:, 0].tolist()
         return {
             "input": sweep.input,
             "event": sweep.event,
@@ -82,7 +82,7 @@ def _tiles(windows: Windows) -> Array:
 def run_sweep(engine: Engine, sweep: Sweep) -> Findings:
     sample = _tiles(sweep.windows)
     (high, low), counts = sweep.windows.regions(
-        engine, sweep.thresholds.take(sweep.pool_of, 1), sample
+        engine, sweep.pools.thresholds.take(sweep.pool_of, 1), sample
     )
     low[:, PEAK] = sweep.window - low[:, PEAK]
     runs = np.concatenate([high, low])
@@ -97,7 +97,7 @@ def describe(sweep: Sweep, facts: dict[str, Any]) -> list[str]:
     """Two lines of the summary."""
     if facts["rate"] is None:
         null = (
-            f"each of {len(sweep.pools):,} sequences has its own rate, "
+            f"each of {len(sweep.rates):,} sequences has its own rate, "
             f"from {sweep.rates.min():.4g} to {sweep.rates.max():.4g}"
         )
     else:
@@ -122,13 +122,25 @@ def describe(sweep: Sweep, facts: dict[str, Any]) -> list[str]:
 
 def untested(store: Store, window: int, where: str) -> list[str]:
     """What no window of this length fits in."""
-    lengths = store.stretches[:, 1] - store.stretches[:, 0]
-    positions = counted(short := int(lengths[lengths < window].sum()), "position")
-    lines = [f"Not tested{where}: {positions} in stretches shorter than the window."] * (short > 0)
-    fitting = store.stretches if not short else store.stretches.compress(lengths >= window, 0)
-    if np.array_equal(fitting[:, 0], store.offsets[:-1]):
-        return lines
-    is_untested = np.ones(len(store.offsets) - 1, bool)
-    is_untested[sequence_of(store, fitting[:, 0])] = False
-    names = store.names.filter(is_untested) if is_untested.any() else []
-    return lines + note(f"Not tested{where}, as no window fits", names)
+    is_short = store.stretch_lengths < window
+    if not is_short.any():
+        return []
+    positions = counted(int(store.stretch_lengths[is_short].sum()), "position")
+    sequences, is_untested = (
+        sequence_of(store, store.stretches[:, 0]),
+        np.zeros(len(store.names), bool),
+    )
+    is_untested[sequences[is_short]] = True
+    is_untested[sequences[~is_short]] = False
+    return [
+        f"Not tested{where}: {positions} in stretches shorter than the window.",
+        *note(f"Not tested{where}, as no window fits", store.names.filter(is_untested)),
+    ]
+
+
+def bare(store: Store, where: str) -> list[str]:
+    """The sequences that have no stretch at all."""
+    if np.array_equal(store.stretches[:, 0], store.offsets[:-1]):
+        return []
+    is_bare = np.diff(store.stretches[:, 0].searchsorted(store.offsets)) == 0
+    return note(f"Not tested{where}, as empty, all gaps or left out", store.names.filter(is_bare))

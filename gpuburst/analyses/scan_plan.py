@@ -2,21 +2,21 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from gpuburst.analyses.regions import Windows, counts_before
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.events import AbsentEventError
-from gpuburst.core.intervals import size_of
+from gpuburst.core.intervals import lengths_of
 from gpuburst.core.wording import Remarks
 from gpuburst.engine.scheduler import Engine
-from gpuburst.stats.scan_bounds import ScanNull
+from gpuburst.stats.scan_bounds import Hochberg, ScanBound, distinct, group_stretches
 from gpuburst.store.base import Indicator, Store
 from gpuburst.store.flags import Flags
 
@@ -35,45 +35,49 @@ class Testing:
     rate: str | float
     min_ratio: float
 
-    def null_rates(self, rate: float) -> dict[str, float]:
-        """For each tail that can be tested, the rate of its score: the count, or the rest."""
-        rates = {"high": rate * self.min_ratio, "low": 1 - rate / self.min_ratio}
-        return {name: p for name, p in rates.items() if self.tail in ("both", name) and p < 1}
+    def null_rates(self, rates: Array, open_rates: Array) -> Array:
+        """For each tail, the rates of its score: the count, or the rest. 1 is not tested."""
+        both = np.minimum([open_rates * self.min_ratio, 1 - rates / self.min_ratio], 1)
+        both[[self.tail == "low", self.tail == "high"]] = 1
+        return both
 
 
 @dataclass(eq=False)
-class Pool:
-    """Windows of one length that are tested against one rate of one event."""
+class Pools:
+    """Windows of one length, in pools that are each tested against one rate of one event."""
 
-    rate: float
-    members: list[Windows] = field(default_factory=list)
-    nulls: dict[str, ScanNull] = field(default_factory=dict)
-    thresholds: dict[str, int] = field(default_factory=dict)  # scores; past the window if none is
-    log_tests: float = 0.0
+    rates: Array
+    null_rates: Array  # a row for each tail and a column for each pool
+    # Each with the pool of each of its stretches. There are several only if they share one pool.
+    members: list[tuple[Windows, Array]] = field(default_factory=list)
 
     def prepare(self, engine: Engine, testing: Testing, tests: int) -> None:
-        window = self.members[0].length
-        lengths = [member.stretches[:, 1] - member.stretches[:, 0] for member in self.members]
-        stretches = np.unique(np.concatenate(lengths), return_counts=True)
-        histogram = np.zeros(1, np.int64)
-        if testing.method == "hochberg":
-            histogram = sum((member.histogram(engine) for member in self.members), histogram)
+        self.window = self.members[0][0].length
         self.log_tests = 0.0 if testing.method == "binomial" else math.log(tests)
-        self.thresholds = dict.fromkeys(DIRECTIONS, window + 1)
-        for direction, rate in testing.null_rates(self.rate).items():
-            scores = histogram if direction == "high" else histogram[::-1]
-            null = ScanNull(window, rate, *stretches, testing.step, testing.method, scores)
-            self.nulls[direction] = null
-            self.thresholds[direction] = null.threshold(math.log(testing.alpha) - self.log_tests)
+        self.nulls: list[ScanBound | Hochberg]
+        if testing.method == "hochberg":
+            counts = np.zeros((len(self.rates), self.window + 1), np.int64)
+            for windows, pool_of in self.members:
+                windows.tally(engine, pool_of, counts)
+            self.nulls = list(map(Hochberg, self.null_rates, (counts, counts[:, ::-1])))
+        else:
+            stretches = group_stretches(
+                np.concatenate([pool_of for _, pool_of in self.members]),
+                np.concatenate([lengths_of(windows.stretches) for windows, _ in self.members]),
+            )
+            rest = stretches, testing.step, testing.method
+            self.nulls = [ScanBound(self.window, rates, *rest) for rates in self.null_rates]
+        log_alpha = math.log(testing.alpha) - self.log_tests
+        # Scores, laid out as `null_rates`. One past the window means that none is significant.
+        self.thresholds = np.array([null.thresholds(log_alpha) for null in self.nulls])
 
-    def log10_p(self, counts: Array) -> Array:
+    def log10_p(self, pools: Array, counts: Array) -> Array:
         """Fully corrected, in the tail on whose side each count lies."""
-        log_p = np.zeros(len(counts))
-        for direction, null in self.nulls.items():
-            scores = counts if direction == "high" else null.window - counts
-            if (is_beyond := scores > int(null.window * null.rate)).any():
-                log_p[is_beyond] = np.minimum(null.log_p(scores[is_beyond]) + self.log_tests, 0)
-        return log_p / math.log(10)
+        cases, inverse = distinct(pools * (self.window + 1) + counts)
+        pools, counts = np.divmod(cases, self.window + 1)
+        high, low = self.nulls
+        log_p = np.minimum(high.log_p(pools, counts), low.log_p(pools, self.window - counts))
+        return (np.minimum(log_p + self.log_tests, 0) / math.log(10))[inverse]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +87,7 @@ class Sweep:
     input: str
     store: Store
     windows: Windows
-    pools: list[Pool]
+    pools: Pools
     pool_of: Array  # the number of each stretch's pool
 
     @property
@@ -94,26 +98,17 @@ class Sweep:
     def window(self) -> int:
         return self.windows.length
 
-    @cached_property
+    @property
     def rates(self) -> Array:
-        return np.array([pool.rate for pool in self.pools])
-
-    @cached_property
-    def thresholds(self) -> Array:
-        """A row for each tail and a column for each pool."""
-        return np.array([[pool.thresholds[name] for pool in self.pools] for name in DIRECTIONS])
+        return self.pools.rates
 
     def pool_at(self, starts: Array) -> Array:
-        if len(self.pools) == 1:
+        if len(self.rates) == 1:
             return np.zeros(len(starts), np.intp)
         return self.pool_of[self.windows.stretch_of(starts)]
 
     def log10_p(self, starts: Array, counts: Array) -> Array:
-        """The p-values of windows that are in order of their stretches."""
-        numbers = self.pool_at(starts)
-        heads = np.flatnonzero(np.diff(numbers, prepend=-1))
-        parts = zip(numbers[heads], np.split(counts, heads)[1:], strict=True)
-        return np.concatenate([[], *(self.pools[number].log10_p(own) for number, own in parts)])
+        return self.pools.log10_p(self.pool_at(starts), counts)
 
 
 def sequence_of(store: Store, positions: Array) -> Array:
@@ -122,11 +117,11 @@ def sequence_of(store: Store, positions: Array) -> Array:
 
 def distinct_names(names: Sequence[str]) -> list[str]:
     """Names that repeat get a number."""
-    totals, seen, distinct = Counter(names), Counter[str](), []
+    totals, seen, own = Counter(names), Counter[str](), []
     for name in names:
         seen[name] += 1
-        distinct.append(f"{name}_{seen[name]}" if totals[name] > 1 else name)
-    return distinct
+        own.append(f"{name}_{seen[name]}" if totals[name] > 1 else name)
+    return own
 
 
 class Plan:
@@ -137,12 +132,12 @@ class Plan:
         self.sweeps: list[Sweep] = []
         self.remarks = Remarks()
         self.tests = 0
-        self._shared: dict[tuple[str, int], Pool] = {}
+        self._shared: dict[tuple[str, int], Pools] = {}
 
     def build(self, stores: list[Store], events: dict[str, Any], lengths: list[int]) -> None:
         names = distinct_names([store.name for store in stores])
         inputs = dict(zip(names, stores, strict=True))
-        longest = {name: int(np.diff(s.stretches).max(initial=0)) for name, s in inputs.items()}
+        longest = {name: int(s.stretch_lengths.max(initial=0)) for name, s in inputs.items()}
         best = max(longest, key=longest.__getitem__)
         if longest[best] < max(lengths):
             raise GpuburstError(
@@ -157,12 +152,12 @@ class Plan:
                     if length <= longest[name]:
                         self._add(name, inputs[name], indicator, length)
         self.sweeps.sort(key=lambda sweep: names.index(sweep.input))
-        pools = dict.fromkeys(pool for sweep in self.sweeps for pool in sweep.pools)
-        self.tests = sum(len(self.testing.null_rates(pool.rate)) for pool in pools)
+        all_pools = dict.fromkeys(sweep.pools for sweep in self.sweeps)
+        self.tests = sum(int((pools.null_rates < 1).sum()) for pools in all_pools)
         if not self.tests:
             raise GpuburstError(" ".join(["Nothing can be tested.", *self.remarks.lines()]))
-        for pool in pools:
-            pool.prepare(self.engine, self.testing, self.tests)
+        for pools in all_pools:
+            pools.prepare(self.engine, self.testing, self.tests)
 
     def _indicators(
         self, inputs: dict[str, Store], label: str, event: Any, memory: int
@@ -178,7 +173,7 @@ class Plan:
                     indicator = event.find_in(store, label, **options)
                 else:
                     indicator = store.find(event, **options)
-                if indicator.count in (0, size_of(store.stretches)):
+                if indicator.count in (0, store.stretch_lengths.sum()):
                     where = "at every position" if indicator.count else "nowhere"
                     raise AbsentEventError(
                         f"The event {label!r} occurs {where} in {name}: it cannot vary."
@@ -192,43 +187,59 @@ class Plan:
         return found
 
     def _add(self, name: str, store: Store, indicator: Indicator, length: int) -> None:
-        fits = store.stretches[:, 1] - store.stretches[:, 0] >= length
-        stretches = store.stretches if fits.all() else store.stretches.compress(fits, 0)
-        windows = Windows(
-            indicator, stretches, length, min(self.testing.step, store.length + length)
-        )
-        if self.testing.rate == "per-sequence":
-            pools = list(self._by_sequence(store, windows))
+        """The rates belong to units, which are the whole input or each of its sequences."""
+        fits = store.stretch_lengths >= length
+        if by_sequence := self.testing.rate == "per-sequence":
+            unit_of, names = sequence_of(store, store.stretches[:, 0]), store.names
+            counts = np.diff(counts_before(indicator, store.offsets))
+            is_tested = np.bincount(unit_of[fits], minlength=len(counts)) > 0
         else:
-            pool = Pool(indicator.count / size_of(store.stretches))
-            if not isinstance(self.testing.rate, str):
-                pool = self._shared.setdefault((indicator.name, length), Pool(self.testing.rate))
-            pool.members.append(windows)
-            pools = [pool] * self._is_testable(pool.rate, indicator.name, name)
-        if pools:
-            own = [pool.members[-1].stretches for pool in pools]
-            if self.testing.rate == "per-sequence":
-                windows = replace(windows, stretches=np.concatenate(own))
-            pool_of = np.repeat(np.arange(len(pools)), list(map(len, own)))
-            self.sweeps.append(Sweep(name, store, windows, pools, pool_of))
+            unit_of, names = None, pa.array([name])
+            counts, is_tested = np.array([indicator.count]), np.ones(1, bool)
+        if isinstance(self.testing.rate, str):
+            rates, open_rates = _rates(counts, store.stretch_lengths, unit_of, indicator.span)
+        else:
+            rates = open_rates = np.array([self.testing.rate])
+        null_rates = self.testing.null_rates(rates, open_rates)
 
-    def _by_sequence(self, store: Store, windows: Windows) -> Iterator[Pool]:
-        counts = np.diff(counts_before(windows.indicator, store.offsets))
-        starts, ends = store.stretches.T
-        sizes = np.bincount(sequence_of(store, starts), ends - starts, len(counts))
-        borders = windows.first_starts.searchsorted(store.offsets)
-        for number in np.flatnonzero(np.diff(borders)).tolist():
-            rate = float(counts[number] / sizes[number])
-            if self._is_testable(rate, windows.indicator.name, store.names[number].as_py()):
-                own = windows.stretches[borders[number] : borders[number + 1]]
-                yield Pool(rate, [replace(windows, stretches=own)])
+        def remark(heading: str, chosen: Array) -> None:
+            if chosen.any():
+                self.remarks[heading] += names.filter(chosen).to_pylist()
 
-    def _is_testable(self, rate: float, event: str, name: str) -> bool:
-        if not 0 < rate < 1:
-            self.remarks[f"Not tested, as {event} is absent or everywhere"].append(name)
-            return False
-        tails = self.testing.null_rates(rate)
-        if self.testing.tail != "low" and "high" not in tails:
-            reason = f"--min-ratio takes the rate of {event} to 1 or more"
-            self.remarks[f"The high tail was not tested, as {reason}"].append(name)
-        return bool(tails)
+        varies = (rates > 0) & (rates < 1)
+        remark(f"Not tested, as {indicator.name} is absent or everywhere", is_tested & ~varies)
+        is_tested &= varies
+        if self.testing.tail != "low":
+            reason = f"--min-ratio takes the rate of {indicator.name} to 1 or more"
+            remark(f"The high tail was not tested, as {reason}", is_tested & (null_rates[0] == 1))
+        is_tested &= null_rates.min(0) < 1
+        if not is_tested.any():
+            return
+        pools = Pools(rates[is_tested], null_rates.compress(is_tested, 1))
+        if not isinstance(self.testing.rate, str):
+            pools = self._shared.setdefault((indicator.name, length), pools)
+        if by_sequence:
+            fits &= is_tested[unit_of]
+            pool_of = (np.cumsum(is_tested) - 1)[unit_of][fits]
+        else:
+            pool_of = np.zeros(np.count_nonzero(fits), np.intp)
+        stretches = store.stretches if fits.all() else store.stretches.compress(fits, 0)
+        step = min(self.testing.step, store.length + length)
+        windows = Windows(indicator, stretches, length, step)
+        pools.members.append((windows, pool_of))
+        self.sweeps.append(Sweep(name, store, windows, pools, pool_of))
+
+
+def _rates(counts: Array, lengths: Array, unit_of: Array | None, span: int) -> tuple[Array, Array]:
+    """Each unit's matches over its positions, and over those at which a match has room to start.
+
+    Against the first, short stretches would make all long ones look rich in a motif.
+    """
+
+    def totals(sizes: Array) -> Array:
+        return sizes.sum() if unit_of is None else np.bincount(unit_of, sizes, len(counts))
+
+    rates = counts / np.maximum(totals(lengths), 1)
+    if span == 1:
+        return rates, rates
+    return rates, counts / np.maximum(totals(np.maximum(lengths - span + 1, 0)), counts + 1)

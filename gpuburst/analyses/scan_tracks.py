@@ -56,7 +56,8 @@ def profile(engine: Engine, findings: Findings) -> Profile:
     coarse = replace(windows, step=windows.step * ceil_div(extent, PLOTTED_WINDOWS * windows.step))
     _, starts, counts = map(np.concatenate, zip(*coarse.counts(engine), strict=True))
     pools = sweep.pool_at(starts)
-    high, low = np.where(sweep.thresholds <= window, sweep.thresholds / window, np.nan)
+    scores = sweep.pools.thresholds
+    high, low = np.where(scores <= window, scores / window, np.nan)
     return Profile(
         title=f"{sweep.event} in {sweep.input}, window {window:,}",
         names=sweep.store.names,

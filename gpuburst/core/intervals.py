@@ -41,6 +41,10 @@ def cut_at(rows: Array, points: Array) -> Array:
     return edges.reshape(-1, 2)
 
 
+def lengths_of(rows: Array) -> Array:
+    return rows[:, 1] - rows[:, 0]
+
+
 def size_of(rows: Array) -> int:
     return int(rows[:, 1].sum() - rows[:, 0].sum())
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from gpuburst.core.arrays import Array, ceil_div, spans
 from gpuburst.core.errors import GpuburstError
+from gpuburst.core.intervals import lengths_of
 from gpuburst.store.arrays import (
     CHUNK_BYTES,
     ArrayWriter,
@@ -90,6 +91,7 @@ class Indicator:
     name: str
     count: int
     read_words: Callable[[int, int], Array]  # its bits from one word to another; zero past the end
+    span: int = 1  # the positions in its longest match
 
 
 class Store(ABC):
@@ -130,6 +132,10 @@ class Store(ABC):
     @abstractmethod
     def stretches(self) -> Array:
         """The start and the end of each run of positions with no gap and no boundary."""
+
+    @cached_property
+    def stretch_lengths(self) -> Array:
+        return lengths_of(self.stretches)
 
     @abstractmethod
     def find(self, event: str, **options: Any) -> Indicator:

@@ -20,6 +20,11 @@ BLOCK_POSITIONS = 1 << 23
 
 def is_array(value: Any) -> bool:
     """Whether `value` holds numbers itself, or only names inputs or events."""
+    if (
+        getattr(getattr(value, "dtype", None), "kind", "") in ("O", "U", "T")
+        and np.ndim(value) == 1
+    ):
+        value = list(value[:1])  # words or paths may come as a column of a table
     if isinstance(value, list | tuple):
         return bool(value) and isinstance(value[0], numbers.Real | np.bool_)
     return hasattr(value, "shape") and hasattr(value, "dtype")
@@ -28,6 +33,8 @@ def is_array(value: Any) -> bool:
 def on_host(block: Any) -> Array:
     block = block.compute() if hasattr(block, "compute") else block
     block = block.get() if hasattr(block, "__cuda_array_interface__") else block
+    if hasattr(getattr(block, "dtype", None), "numpy_dtype"):  # pandas' types that allow NA
+        return np.asarray(block.to_numpy(float, na_value=np.nan))
     if np.ma.isMaskedArray(block):
         return np.ma.filled(block.astype(float), np.nan)
     return np.asarray(block)
@@ -81,6 +88,8 @@ class Flags(Store):
 
     def find(self, event: str, **options: Any) -> Indicator:
         """The ones, which `event` only names."""
+        if event in ("0", "False"):
+            raise GpuburstError("An indicator's event is its ones. Invert it to count its zeros.")
         return self.find_in(self, event, **options)
 
     def find_in(self, store: Store, name: str, **options: Any) -> Indicator:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.events import Motif, can_overlap, parse_motifs
-from gpuburst.core.intervals import BitRuns, cut_at, size_of
+from gpuburst.core.intervals import BitRuns, cut_at, lengths_of
 from gpuburst.core.wording import Remarks, counted
 from gpuburst.readers.discovery import Files
 from gpuburst.readers.files import find_encoding
@@ -40,6 +40,7 @@ class Genome(Store):
         """The same genome and coordinates, with fewer or shorter stretches."""
         other = copy.copy(self)
         other.stretches, lines = select(self, reading)
+        other.stretch_lengths = lengths_of(other.stretches)
         other.notes, other.sources = self.notes + lines, self.sources + reading.bed_paths
         return other
 
@@ -52,7 +53,7 @@ class Genome(Store):
         motifs = sorted(parse_motifs(event, matching.both_strands), key=len, reverse=True)
         lengths = list(map(len, motifs))
         pattern = Pattern(lengths, partial(self._match, motifs), can_overlap(motifs))
-        if lengths != [1] or size_of(self.stretches) < sum(self.base_counts.values()):
+        if lengths != [1] or self.stretch_lengths.sum() < sum(self.base_counts.values()):
             return find_matches(self, event, pattern, matching)
         (bases,) = motifs[0]
 

@@ -1,7 +1,7 @@
 """From the places where an event fits to its indicator: inside stretches, and without overlap."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +39,9 @@ class _Block(NamedTuple):
 def find_matches(store: Store, event: str, pattern: Pattern, matching: Matching) -> Indicator:
     is_plain = not (matching.both_strands or (matching.overlapping and pattern.can_overlap))
     saved = saved_indicator(store, event) if is_plain else None
-    return saved or match_anew(store, event, pattern, matching)
+    if saved:
+        return replace(saved, span=pattern.lengths[0])
+    return match_anew(store, event, pattern, matching)
 
 
 def match_anew(store: Store, name: str, pattern: Pattern, matching: Matching) -> Indicator:
@@ -87,4 +89,4 @@ def match_anew(store: Store, name: str, pattern: Pattern, matching: Matching) ->
         taken = blocks[index - 1].overhang if 0 < index < len(blocks) else 0
         return match(origin, stop, taken)[0][first - origin :]
 
-    return Indicator(name, sum(block.matches for block in blocks), read_words)
+    return Indicator(name, sum(block.matches for block in blocks), read_words, pattern.lengths[0])
