@@ -232,3 +232,12 @@ def test_word_lists_serve_token_tests_only(write, name, content):
 def test_a_series_is_not_taken_for_words(write, content):
     column = "value" if content[0] == "," else None
     assert gb.open(write({"a.csv": content}), column=column).kind == "series"
+
+
+def test_a_value_that_could_be_a_heading_is_none(write):
+    content = "kind,story\nnews,It was late\nreview,So it goes\npost,The very end\n"
+    assert gb.open(write({"a.csv": content})).metadata["kind"].tolist() == [
+        "news",
+        "review",
+        "post",
+    ]

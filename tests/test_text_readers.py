@@ -98,6 +98,7 @@ def test_stray_files_are_left_out_and_named(write):
         ".DS_Store": b"\0\1",
         "__MACOSX/a.txt": "x",
         "README": "x",
+        "DATA_LICENSE.txt": "x",
         "b.pdf": "%PDF",
         "c": b"\0",
     }

@@ -142,7 +142,7 @@ def _located(texts: Texts, text: int, locator: Locator | None, wanted: Array) ->
 def _concordance(
     texts: Texts, text: Array, position: Array, size: int, context: int
 ) -> pd.DataFrame:
-    lines, locator = [], texts.tokenizer and Locator(texts.tokenizer)
+    lines, locator = [], Locator(texts.tokenizer) if texts.tokenizer else None
     for first, stop in pairwise([*np.flatnonzero(np.diff(text, prepend=-1)), len(text)]):
         start, end = position[first:stop], position[first:stop] + size - 1
         left = np.maximum(start - context, 0)

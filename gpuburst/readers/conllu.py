@@ -57,7 +57,8 @@ def read(path: Path, reading: Reading, remarks: Remarks) -> Items:
                 heading = heading or Heading("", {})
                 heading.fields[key] = value
             if not passage.isspace():
-                yield from [heading, passage] if heading else [passage]
+                yield from [heading] if heading else []
+                yield passage
                 heading, documents = None, documents or 1
     yield from [heading] if heading else []
     layer.close()

@@ -9,6 +9,7 @@ from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks
 from gpuburst.readers import tables
 from gpuburst.readers.columns import choose_column
+from gpuburst.readers.delimited import HEAD_ROWS
 from gpuburst.readers.options import Reading
 from gpuburst.readers.tables import KEY_HEADING, NUMBER, TEXT_HEADING, WORD_HEADING, Block
 
@@ -27,7 +28,7 @@ def is_numeric(block: Block, column: int) -> bool:
 def is_prose(block: Block, column: int) -> bool:
     """Whether most rows hold several words, and not the same ones."""
     cells = {cell for cell in block.sample(column) if PROSE.search(cell, 0, 500)}
-    return 2 * len(cells) >= min(block.height, tables.HEAD_ROWS)
+    return 2 * len(cells) >= min(block.height, HEAD_ROWS)
 
 
 def headed(block: Block, heading: re.Pattern[str]) -> list[int]:
@@ -104,7 +105,6 @@ def contents_of(path: Path, reading: Reading) -> str:
     named = [
         i
         for i in headed(block, TEXT_HEADING)
-        if 2 * len(block.sample(i)) >= min(block.height, tables.HEAD_ROWS)
-        and not is_numeric(block, i)
+        if 2 * len(block.sample(i)) >= min(block.height, HEAD_ROWS) and not is_numeric(block, i)
     ]
     return TEXTS if prose or named else otherwise

@@ -1,5 +1,7 @@
 """Counts of words with no texts: a matrix with a row for each text, or a list with one a word."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import coo_array, csr_array
+import scipy
 
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
@@ -35,7 +37,7 @@ POWER = re.compile(r"\d(\.\d+)?[eE]\+?0?\d")  # as R writes 100000
 class Counts(NamedTuple):
     labels: pa.Array
     words: list[str]  # as they are written
-    counts: coo_array  # words by texts
+    counts: scipy.sparse.coo_array  # words by texts
     fields: dict[str, pa.Array]
 
 
@@ -80,7 +82,7 @@ def _without_totals(found: Counts, remarks: Remarks) -> Counts:
     """A spreadsheet may end in a row or a column that sums the others."""
     labels, words, counts, fields = found
 
-    def is_kept(names: list[str], matrix: csr_array) -> Array:
+    def is_kept(names: list[str], matrix: scipy.sparse.csr_array) -> Array:
         kept = np.ones(len(names), bool)
         for index in {0, len(names) - 1} if len(names) > 2 else ():
             if TOTAL.fullmatch(names[index]):
@@ -128,7 +130,7 @@ def read_matrix(path: Path, reading: Reading, remarks: Remarks) -> Counts:
         name = Counter(texts.to_pylist()).most_common(1)[0][0]
         raise GpuburstError(f"{path} has two rows for the text {name!r}. Rename or remove one.")
     values, words, rows = map(np.concatenate, zip(*entries, strict=True))
-    counts = coo_array((values, (words, rows)), shape=(len(columns), done))
+    counts = scipy.sparse.coo_array((values, (words, rows)), shape=(len(columns), done))
     cells = map(pa.concat_arrays, zip(*fields, strict=True))
     metadata = dict(zip((names[i] for i in others), cells, strict=True))
     return _without_totals(Counts(texts, [names[i] for i in columns], counts, metadata), remarks)
@@ -180,5 +182,7 @@ def read_word_list(path: Path, reading: Reading, remarks: Remarks) -> Counts:
         labels, columns = encoded.dictionary, encoded.indices.to_numpy()[rows]
     encoded = pa.concat_arrays(written).dictionary_encode()
     shape = len(encoded.dictionary), len(labels)
-    matrix = coo_array((values, (encoded.indices.to_numpy()[rows], columns)), shape=shape)
+    matrix = scipy.sparse.coo_array(
+        (values, (encoded.indices.to_numpy()[rows], columns)), shape=shape
+    )
     return _without_totals(Counts(labels, encoded.dictionary.to_pylist(), matrix, {}), remarks)

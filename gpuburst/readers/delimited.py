@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pyarrow.compute as pc
 
@@ -20,12 +20,13 @@ from gpuburst.readers.limits import LONGEST_LINE
 DELIMITERS = "\t;|,"
 HEAD_ROWS = 200
 HEAD_LINES = 50_000  # a cell may hold a novel
+BLOCK_ROWS = 2000  # more would outlive young garbage, and set off full collections
 HEAD_CHARACTERS = 1 << 18
 
 Cells: TypeAlias = list[list[str]]
 
 
-def split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+def split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
     csv.field_size_limit(max(LONGEST_LINE, csv.field_size_limit()))
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
@@ -47,10 +48,10 @@ def _unquoted(cell: str) -> str:
     return inner.replace('""', '"') if is_quoted else cell
 
 
-def _split_at_tabs(piece: str) -> Cells:
+def _split_at_tabs(lines: list[str]) -> Cells:
     return [
         list(map(_unquoted, line.split("\t"))) if '"' in line else line.split("\t")
-        for line in piece[:-1].split("\n")
+        for line in lines
     ]
 
 
@@ -58,7 +59,7 @@ def head(path: Path, encoding: str | None) -> tuple[str, Cells]:
     """The separator that gives most rows one width, and the first rows."""
     pieces = read_lines(path, encoding, Remarks())
     lines = list(islice(_lines(islice(pieces, 2)), HEAD_LINES))
-    ways = [("\t", _split_at_tabs("".join(lines[:HEAD_ROWS])))]
+    ways = [("\t", _split_at_tabs([line[:-1] for line in lines[:HEAD_ROWS]]))]
     for delimiter in DELIMITERS:
         rows, size = [], 0
         with suppress(csv.Error):
@@ -101,12 +102,21 @@ def read(path: Path, encoding: str | None, remarks: Remarks) -> Iterator[Cells]:
     delimiter, first = head(path, encoding)
     tabs, pieces = usual_width(first)[0] - 1, read_lines(path, encoding, remarks)
     if delimiter == "\t" and tabs and _has_rows_as_lines(path, encoding, tabs):
-        yield from map(_split_at_tabs, pieces)
+        for lines in (piece[:-1].split("\n") for piece in pieces):
+            for start in range(0, len(lines), BLOCK_ROWS):
+                yield _split_at_tabs(lines[start : start + BLOCK_ROWS])
         return
-    read_so_far: list[None] = []
-    rows = split(_lines(read_so_far.append(None) or piece for piece in pieces), delimiter, True)
+    begun = 0
+
+    def counted() -> Iterator[str]:
+        nonlocal begun
+        for piece in pieces:
+            begun += 1
+            yield piece
+
+    rows = split(_lines(counted()), delimiter, strict=True)
     try:
-        for _, block in groupby(rows, lambda row: len(read_so_far)):
+        for _, block in groupby(rows, lambda row: (begun, rows.line_num // BLOCK_ROWS)):
             yield list(block)
     except csv.Error as error:
         raise GpuburstError(

@@ -34,7 +34,9 @@ from gpuburst.readers.options import PathLike, Reading
 from gpuburst.readers.series import is_zarr_array
 
 NOT_DATA = re.compile(
-    r"\..*|__MACOSX|~\$.*|.*~|(read_?me|licen[cs]e|copying|md5sums?)(\.\w+)?", re.IGNORECASE
+    r"\..*|__MACOSX|~\$.*|.*~|(read_?me|licen[cs]e|copying|md5sums?)(\.\w+)?"
+    r"|.*[_-](?-i:README|LICEN[CS]E)(\.\w+)?",
+    re.IGNORECASE,
 )
 
 

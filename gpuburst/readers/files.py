@@ -52,7 +52,7 @@ def explaining_damage(path: Path) -> Iterator[None]:
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    with explaining_damage(path), open(path, "rb", buffering=io.DEFAULT_BUFFER_SIZE) as file:
+    with explaining_damage(path), io.BufferedReader(io.FileIO(path)) as file:
         head = file.peek(14)
         # xopen would double the time for a short text.
         if not (head.startswith(COMPRESSED_HEADS) or os.fspath(path).endswith(COMPRESSED)):

@@ -121,9 +121,9 @@ def _head(path: Path, encoding: str | None) -> bytes:
 
 def format_of(path: Path, encoding: str | None) -> str:
     """One of `READABLE`, `EMPTY`, `ARCHIVE`, `ANY_TABLE`, or a few words on what the file is."""
-    if os.path.isdir(path):  # a zarr array
-        return SERIES
     ending = split_ending(path.name)[1]
+    if ending != ".txt" and os.path.isdir(path):  # a zarr array
+        return SERIES
     if (named := BY_ENDING.get(ending)) and named != XML:
         return named
     head = _head(path, encoding)

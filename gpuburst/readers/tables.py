@@ -61,32 +61,27 @@ def container_of(path: Path) -> str:
     return "json" if is_json or re.search(r"\.(nd)?jsonl?\b", path.name.lower()) else "delimited"
 
 
+def _is_header(row: list[str], wanted: object) -> bool:
+    """Whether a row holds a heading that tells what its column is for."""
+    return not any(map(NUMBER.fullmatch, row[:2])) and any(
+        cell.casefold() == str(wanted).casefold()
+        or any(each.fullmatch(cell) for each in (TEXT_HEADING, WORD_HEADING, KEY_HEADING))
+        for cell in row[:50]
+    )
+
+
 def _header(rows: Cells, wanted: object) -> tuple[int, list[str] | None, int]:
     """The index of the first row below any title, its cells if they are headings, and the width."""
     rows = [[cell.strip() for cell in row] for row in rows[: 3 * TITLE_ROWS]]
     width = delimited.usual_width([row for row in rows if any(row)])[0]
-    used = max(sum(map(bool, row)) for row in rows)
-
-    def is_known(row: list[str]) -> bool:
-        return any(
-            cell.casefold() == str(wanted).casefold()
-            or TEXT_HEADING.fullmatch(cell)
-            or WORD_HEADING.fullmatch(cell)
-            or KEY_HEADING.fullmatch(cell)
-            for cell in row[:50]
-        ) and not any(map(NUMBER.fullmatch, row[:2]))
-
-    full = [
-        i
-        for i, row in enumerate(rows)
-        if 2 * sum(map(bool, row)) > used or (used == 2 and row[:1] == [""] and any(row))
-    ]
+    # A title fills fewer cells than the header, in which an empty corner counts.
+    filled = [any(row) + sum(map(bool, row[1:])) for row in rows]
     known = [
         i
         for i, row in enumerate(rows[:TITLE_ROWS])
-        if is_known(row) and sum(map(bool, row)) >= min(used, 2)
+        if filled[i] > max(filled[:i], default=max(filled) > 1) and _is_header(row, wanted)
     ]
-    start = (known or full)[0]
+    start = (known or [i for i, count in enumerate(filled) if 2 * count > max(filled)])[0]
     first, below = rows[start], rows[start + 1 :]
     if len(first) == width - 1 > 1 and all(row[-1] for row in below if len(row) == width):
         first = ["", *first]  # R gives no heading to the rows' names

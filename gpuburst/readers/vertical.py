@@ -18,6 +18,7 @@ from gpuburst.readers.limits import check_nesting
 from gpuburst.readers.options import Reading
 
 TEXT_ELEMENTS = ("text", "doc")
+SMALL_ELEMENTS = ("s", "p", "g", "sentence", "paragraph")
 USUAL_COLUMNS = ["word", "pos", "lemma"]
 LAYERS = {"word": ("word",), "tag": ("pos", "tag", "upos"), "lemma": ("lemma", "lempos")}
 MARKUP = r"""^<([?!].*|/?[\pL_][^\s<>]*( [^\t]*|\s.*=.*["'] */?)?)>$"""
@@ -124,11 +125,10 @@ def read(path: Path, reading: Reading, remarks: Remarks) -> Items:
             remarks[heading].append(path.name)
     outside = 0
     for tags, rows in chain([(first_tags, first_rows)], map(_tags, pieces)):
-        # Sentences and the like are too many to look at one by one, unless they may enclose a text.
-        names = {element} | {x for x in _opened(tags) if x not in ("s", "p", "g", "sentence")}
-        names |= {name for name, _ in structure.outer}
-        wanted = "|".join(re.escape(name) for name in names if name and name.isprintable())
-        tags = tags.where(tags.matching(rf"^</?({wanted})[\s>/]") & bool(element))
+        # Sentences and the like are too many to look at one by one.
+        passed = "|".join(name for name in SMALL_ELEMENTS if name != element)
+        is_passed = tags.matching(rf"^<([?!]|/?({passed})[\s>/])")
+        tags = tags.where(~is_passed & bool(element))
         values = _unescaped(rows.column(column))
         words = values if reading.layer == "word" else _unescaped(rows.column(word_column))
         passages = layer.passages(words, values, rows.numbers.searchsorted(tags.numbers))

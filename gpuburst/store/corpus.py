@@ -1,5 +1,7 @@
 """A corpus: token numbers, a vocabulary, word-by-text counts, metadata and the texts themselves."""
 
+from __future__ import annotations
+
 import copy
 import re
 from functools import cached_property
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
+import scipy  # loads `sparse` on first use, which DNA never comes to
 
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
@@ -43,10 +45,10 @@ class Corpus(Store):
         return self.strings("vocabulary")
 
     @cached_property
-    def counts(self) -> csr_array:
+    def counts(self) -> scipy.sparse.csr_array:
         """How often each word occurs in each text."""
         arrays = tuple(self.array(f"counts_{x}").read() for x in ("data", "indices", "indptr"))
-        return csr_array(arrays, shape=(len(self.vocabulary), len(self.offsets) - 1))
+        return scipy.sparse.csr_array(arrays, shape=(len(self.vocabulary), len(self.offsets) - 1))
 
     @cached_property
     def columns(self) -> Columns:
@@ -107,7 +109,7 @@ class Corpus(Store):
         matching = Matching(**options)
         return find_matches(self, event, word_pattern(self, event, matching.both_strands), matching)
 
-    def with_metadata(self, reading: Reading) -> "Corpus":
+    def with_metadata(self, reading: Reading) -> Corpus:
         """The same corpus with another table than the one that the store holds."""
         other, remarks = copy.copy(self), Remarks()
         files = self.strings("files")

@@ -1,5 +1,7 @@
 """Writes the store of a corpus, from texts or from counts of words."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from itertools import compress
 from pathlib import Path
@@ -7,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import coo_array, csr_array
+import scipy
 
 from gpuburst.core.arrays import Array, offsets_of
 from gpuburst.core.errors import GpuburstError
@@ -45,7 +47,7 @@ class _Batch(NamedTuple):
 def seal_corpus(
     writer: StoreWriter,
     vocabulary: Any,
-    counts: csr_array,
+    counts: scipy.sparse.csr_array,
     lengths: Array,
     described: tuple[pa.Array, pa.Array, Columns, int],
     **attributes: Any,
@@ -103,7 +105,7 @@ def _batches(
 
 def _from_texts(
     writer: StoreWriter, catalogue: Catalogue, batches: Iterator[_Batch], tokenizer: Tokenizer
-) -> tuple[list[str], csr_array, Array]:
+) -> tuple[list[str], scipy.sparse.csr_array, Array]:
     vocabulary, counter = Vocabulary(tokenizer), WordCounter()
     stored_tokens = writer.array("tokens", np.uint32, compress=True)
     stored_text = writer.array("text_bytes", np.uint8, compress=True)
@@ -131,7 +133,7 @@ def _from_texts(
 
 def _from_counts(
     catalogue: Catalogue, reading: Reading, remarks: Remarks, report: Report, tokenizer: Tokenizer
-) -> tuple[list[str], csr_array, Array]:
+) -> tuple[list[str], scipy.sparse.csr_array, Array]:
     numbers: dict[str, int] = {}
     entries = []
     for path in _each_file(catalogue, report):
@@ -150,7 +152,7 @@ def _from_counts(
             f"The counts in {listed(catalogue.files.names, 3)} are all 0, or too large."
         )
     data = data.astype(np.int32 if data.sum() < 2**31 else np.int64)
-    total = coo_array(
+    total = scipy.sparse.coo_array(
         (data, (rows, texts.astype(np.int32))), shape=(len(numbers), catalogue.count)
     ).tocsr()
     remarks["A text's length is the sum of its counts, so no word should be filtered out of"] += (

@@ -1,9 +1,11 @@
 """From tokens to how often each word occurs in each text."""
 
+from __future__ import annotations
+
 from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+import scipy
 
 from gpuburst.core.arrays import Array, offsets_of
 
@@ -28,18 +30,18 @@ class WordCounter:
         listed = counts[: ends[-1]].copy(), words[: ends[-1]].astype(np.int32)
         self._parts.append((*listed, np.diff(ends), texts))
 
-    def total(self, n_words: int, lengths: Array) -> csr_array:
+    def total(self, n_words: int, lengths: Array) -> scipy.sparse.csr_array:
         data, words, sizes, texts = map(np.concatenate, zip(*self._parts, strict=True))
         self._parts.clear()
         dtype = np.int64 if lengths.sum() >= 2**31 else np.int32
         bounds = offsets_of(np.bincount(texts, sizes, len(lengths)).astype(np.int64))
         arrays = data.astype(dtype, copy=False), words, bounds.astype(dtype)
-        counts = csc_array(arrays, shape=(n_words, len(lengths))).tocsr()
+        counts = scipy.sparse.csc_array(arrays, shape=(n_words, len(lengths))).tocsr()
         counts.sum_duplicates()
         return counts
 
 
-def count_words(tokens: Array, lengths: Array, n_words: int) -> csr_array:
+def count_words(tokens: Array, lengths: Array, n_words: int) -> scipy.sparse.csr_array:
     counter, offsets = WordCounter(), offsets_of(lengths)
     firsts = np.unique(offsets[:-1] // TOKENS_AT_ONCE, return_index=True)[1]
     for first, stop in pairwise([*firsts, len(lengths)]):

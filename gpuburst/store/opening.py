@@ -148,7 +148,12 @@ def _save_events(writer: StoreWriter, event: str | Sequence[str] | None, name: s
 
 
 def _refuse_inputs_within(store: Path, inputs: list[Path]) -> None:
-    if store.exists() and any(each.resolve().is_relative_to(store.resolve()) for each in inputs):
+    places = (
+        {each if each.name == store.name else each.parent for each in inputs}
+        if store.exists()
+        else ()
+    )
+    if any(place.resolve().is_relative_to(store.resolve()) for place in places):
         raise GpuburstError(f"An input lies inside {store}. Give the store another name.")
 
 
