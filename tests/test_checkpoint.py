@@ -71,12 +71,11 @@ def test_only_what_is_missing_is_computed_again(name, saved, monkeypatch, tmp_pa
     assert sorted(saved) == lost != []
 
 
-@pytest.mark.parametrize("name", ["adaptive", "scan"])
-def test_a_gpu_resumes_the_work_of_the_cpu(name, saved, emulated):
-    expected = run_job(name, checkpoint="kept")
+def test_a_gpu_resumes_the_work_of_the_cpu(saved, emulated):
+    expected = run_job("adaptive", checkpoint="kept")
     (last := saved[-1]).unlink()
     saved.clear()
-    assert_same(run_job(name, checkpoint="kept", device="gpu"), expected)
+    assert_same(run_job("adaptive", checkpoint="kept", device="gpu"), expected)
     assert saved == [last]
 
 

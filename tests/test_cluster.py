@@ -23,6 +23,7 @@ from loopback import loopback, wait_until
 
 import gpuburst as gb
 from gpuburst.engine import devices, scheduler, worker
+from gpuburst.engine.parcels import pack
 from gpuburst.engine.scheduler import Engine
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
@@ -52,6 +53,30 @@ def test_a_cluster_gives_the_local_table(cluster, name, monkeypatch):
     found = run_job(name, scheduler=cluster.client)
     assert_same(found, expected)
     assert found.settings["device"] == "a cluster of 2 workers (2 CPU threads)"
+
+
+@pytest.mark.parametrize("name", ["adaptive", "scan"])
+def test_a_cluster_resumes_the_work_of_a_local_run(cluster, name):
+    expected = run_job(name, checkpoint="kept")
+    files = sorted(Path("kept").glob("*/*"))
+    files[0].unlink()
+    times = [file.stat().st_mtime_ns for file in files[1:]]
+    assert_same(run_job(name, checkpoint="kept", scheduler=cluster.client), expected)
+    assert sorted(Path("kept").glob("*/*")) == files
+    assert [file.stat().st_mtime_ns for file in files[1:]] == times
+
+
+@pytest.mark.parametrize("name", ["adaptive", "burstiness", "calibrate"])
+def test_work_on_counts_needs_no_shared_folder(cluster, name, monkeypatch):
+    parcels = []
+
+    def noting(*work):
+        parcels.append(pack(*work))
+        return parcels[-1]
+
+    monkeypatch.setattr("gpuburst.engine.cluster.pack", noting)
+    run_job(name, scheduler=cluster.client)
+    assert {len(stores) for *_, stores in parcels} == {0}
 
 
 def test_arrays_in_memory_go_to_the_workers(cluster):
