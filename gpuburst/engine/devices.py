@@ -72,6 +72,7 @@ class Gpu:
         with self:
             free = self._device.mem_info[0] + cupy.get_default_memory_pool().free_bytes()
         self.budget = min(free // 4, MOST_GPU_BYTES)
+        self.most_tasks = max(1, free // (4 * self.budget + 1))  # that it has room for at once
 
     def put(self, array: Array) -> DeviceArray:
         return self.xp.asarray(array, order="C")
@@ -87,7 +88,7 @@ class Gpu:
     ) -> None:
         wanted = min(max(1, threads, warps * self._cuda.LANES), self.threads)
         blocks = ceil_div(wanted, BLOCK_THREADS), min(max(1, layers), MOST_LAYERS)
-        self._cuda.translate(kernel.function)(blocks, (BLOCK_THREADS,), args)
+        self._cuda.launch(kernel.function, blocks, (BLOCK_THREADS,), args)
 
     def __enter__(self) -> None:
         self._device.__enter__()
@@ -124,7 +125,7 @@ def check_device(device: str) -> None:
         raise GpuburstError(f"--device is {device!r}. Choose from auto, cpu, gpu and gpu:0,1.")
 
 
-def choose_gpus(device: str, most: int | None = None) -> list[Device]:
+def choose_gpus(device: str, most: int | None = None) -> list[Gpu]:
     """The GPUs that `--device` asks for; none means the CPU."""
     check_device(device)
     if device == "cpu":

@@ -17,16 +17,21 @@ Take: TypeAlias = Callable[[int, Any], None]  # gets the number of an item, and 
 
 
 class Threads:
-    """A thread for each GPU, or so many on the CPU. A device runs one task at a time."""
+    """So many threads on the CPU, or on the GPUs as far as their memory allows, and one at least.
+
+    Work is cut for `devices`. Threads share a GPU because much of a task runs on the host.
+    """
 
     def __init__(self, device: str, workers: int, most_gpus: int | None = None) -> None:
         gpus = choose_gpus(device, most_gpus)
-        self.devices: list[Device] = gpus or [Cpu()] * workers
+        self.devices: list[Device] = [*gpus] or [Cpu()] * workers
         self.has_gpus = bool(gpus)
         self.name = ", ".join(gpu.name for gpu in gpus) or f"cpu ({counted(workers, 'thread')})"
         self._idle: SimpleQueue[Device] = SimpleQueue()
-        for each in self.devices:
+        turns = [gpu for turn in range(workers) for gpu in gpus if turn < gpu.most_tasks]
+        for each in turns[: max(workers, len(gpus))] or self.devices:
             self._idle.put(each)
+        self._n_threads = self._idle.qsize()
 
     def call(self, task: Task, item: Any) -> Any:
         """Run one task in the calling thread, on a device that is idle."""
@@ -46,7 +51,7 @@ class Threads:
                 take(number, outcome)
 
         graph = {("task", number): (functools.partial(run_one, number),) for number in numbers}
-        threaded.get(graph, list(graph), num_workers=len(self.devices))
+        threaded.get(graph, list(graph), num_workers=self._n_threads)
 
 
 class Loop:
