@@ -2,7 +2,7 @@
 
 import platform
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from gpuburst.api.checks import CHECKS, Check
 from gpuburst.engine.devices import Cpu, choose_gpus, find_gpus, usable_cpus
 from gpuburst.kernels.compiler import Device
 
-LIBRARIES = ("gpuburst", "numpy", "numba", "dask", "zarr")
+LIBRARIES = ("gpuburst", "numpy", "numba", "dask")
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +44,7 @@ def _judge(check: Check, device: Device, on_cpu: list[np.ndarray]) -> str:
 def doctor() -> Diagnosis:
     """Run every kernel on the CPU and on each GPU. All must agree, with NumPy too."""
     gpus = choose_gpus("auto")
-    libraries = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
+    libraries = ", ".join(f"{name} {import_module(name).__version__}" for name in LIBRARIES)
     summary = [
         f"Python {platform.python_version()}, {libraries}",
         f"cpu: {platform.machine()}, {usable_cpus()} threads",
