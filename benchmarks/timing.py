@@ -47,7 +47,7 @@ class Row(NamedTuple):
     target: float | None = None
 
     def __str__(self) -> str:
-        ratio = self.baseline_seconds / self.seconds
+        ratio = float(self.baseline_seconds / self.seconds)
         cells = [self.work, duration(self.seconds), memory(self.seconds), self.baseline, "", "", ""]
         if self.baseline_seconds:
             cells[4:6] = duration(self.baseline_seconds), f"{ratio:,.{int(ratio < 100)}f}×"
