@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from gpuburst.readers.vocabulary import Vocabulary
 
 JOINER = "\u034f"  # a mark, so a word runs on across it
 SHORT_TEXT = 5000  # characters
-STRETCH = re.compile(r"(?s).{1,300}[^ \n]*")
+STRETCH = re.compile(r"(?s).{1,100}[^ \n]*")
 
 
 class Locator:
@@ -33,13 +33,14 @@ class Locator:
             np.frombuffer(offsets, np.int64)[: len(stretches) + 1],
         )
         firsts = offsets_of(self._vocabulary.encode(stretches, *arrays)[1])
-        starts = offsets_of(list(map(len, stretches)))
-        spans = np.zeros((firsts[-1], 2), np.int64)
-        for index in np.unique(firsts.searchsorted(wanted[wanted < len(spans)], "right") - 1):
-            found = self._find(stretches[index])
-            if len(found) != firsts[index + 1] - firsts[index]:
-                return text, self._find(text)
-            spans[firsts[index] : firsts[index + 1]] = starts[index] + found
+        is_needed = np.zeros(len(stretches), bool)
+        is_needed[firsts.searchsorted(wanted[wanted < firsts[-1]], "right") - 1] = True
+        found, sizes = self._find("".join(compress(stretches, is_needed))), np.diff(firsts)
+        if len(found) != sizes[is_needed].sum():
+            return text, self._find(text)
+        skipped = np.cumsum(np.fromiter(map(len, stretches), int) * ~is_needed)
+        spans, is_found = np.zeros((firsts[-1], 2), np.int64), np.repeat(is_needed, sizes)
+        spans[is_found] = found + np.repeat(skipped, sizes * is_needed)[:, None]
         return text, spans
 
     def _find(self, text: str) -> Array:
