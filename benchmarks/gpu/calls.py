@@ -18,7 +18,7 @@ from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.compiler import Device
 
 COLUMNS = ("Call", "GPU", "Target", "CPU", "CPU ÷ GPU", "In kernels", "Most of that")
-LONG_SECONDS = 30  # there is no time to run such a call twice
+LONG_SECONDS = 20  # there is no time to run such a call twice
 TABLE_TESTS = "chi2 llr welch wilcoxon bootstrap-normal permutation iat iat-weibull".split()  # noqa: SIM905
 CORPORA = {"novels": (100, 115_000), "essays": (400, 5000), "posts": (30_000, 20)}
 
@@ -95,11 +95,11 @@ CALLS = {
 
 def measure(name: str, device: Device, is_tiny: bool) -> Iterator[list[str]]:
     call, found = CALLS[name], []
-    for each in device, Cpu():
+    for each in Cpu(), device:
         work = partial(call.run, each.name.split()[0], is_tiny)
         first = timed(each, work)  # makes the data, and compiles
         found.append(timed(each, work) if first.seconds < LONG_SECONDS else first)
-    own, on_cpu = found
+    on_cpu, own = found
     target = f"{call.target:g} s" + ", missed" * (own.seconds > call.target) if call.target else ""
     most = ", ".join(f"{kernel} {milliseconds(x)}" for kernel, x in own.kernels.most_common(2))
     beside = milliseconds(on_cpu.seconds), times(on_cpu.seconds / own.seconds)

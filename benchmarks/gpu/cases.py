@@ -4,17 +4,18 @@ An operation is one on 32 bits in one lane, and one on 64 bits counts as two.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.gpu.clock import best, limits
+from benchmarks.gpu.clock import Timing, best, limits
 from gpuburst.core.arrays import Array
 from gpuburst.engine.devices import Cpu
 from gpuburst.kernels.compiler import Device
 
 DRAW = 20  # operations in 64 random bits
-FUNCTION = 10  # and in a float32 logarithm, power or division
+FUNCTION = 15  # and in a float32 logarithm, power or division
 
 CPU_COLUMNS = ("Kernel", "Time", "Floor", "Set by", "Gap")
 GPU_COLUMNS = (*CPU_COLUMNS, "One CPU thread", "Job", "CuPy port", "Port ÷ job", "Target")
@@ -55,7 +56,13 @@ def measure(case: Case, device: Device, is_tiny: bool) -> Iterator[list[str]]:
     cpu.cache = 0  # or tables would take the common words from `count_outside`
     on_cpu = best(cpu, lambda: case.run(cpu), budget)
     is_cpu, rates = isinstance(device, Cpu), limits(device, is_tiny)
-    own = on_cpu if is_cpu else best(device, lambda: case.run(device), budget)
+    own = on_cpu
+    if not is_cpu:
+        # Filling memory first hides the time that Python takes to launch, and empties the cache.
+        with device:
+            clear = partial(device.empty((1 if is_tiny else 1 << 30,), np.uint8).fill, 0)
+        kernels = best(device, lambda: case.run(device), budget, clear).kernels
+        own = best(device, lambda: case.run(device), budget)._replace(kernels=kernels)
     _check(own.result, on_cpu.result, case.error / 10, "the CPU's")
     rows = []
     for name, cost in case.costs.items():
@@ -71,7 +78,7 @@ def measure(case: Case, device: Device, is_tiny: bool) -> Iterator[list[str]]:
         yield from rows
 
 
-def _beside_port(case: Case, device: Device, own: Any, budget: float) -> list[str]:
+def _beside_port(case: Case, device: Device, own: Timing, budget: float) -> list[str]:
     with device:
         function, *args = (device.put(x) if isinstance(x, np.ndarray) else x for x in case.port)
         port = best(device, lambda: function(device.xp, *args), budget)

@@ -5,14 +5,17 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gpuburst.engine.devices import Cpu, Gpu
+from gpuburst.engine.devices import Cpu
 from gpuburst.kernels.compiler import Device, Kernel
+
+Work = Callable[[], Any]
 
 
 class Timing(NamedTuple):
@@ -36,14 +39,14 @@ def _between(device: Device, start: Any, stop: Any) -> float:
     return device.xp.cuda.get_elapsed_time(start, stop) / 1000
 
 
-def timed(device: Device, work: Callable[[], Any]) -> Timing:
+def timed(device: Device, work: Work, before_launch: Work = int) -> Timing:
     """Run `work` once. On the CPU, its kernels' times hold only if it has one thread."""
-    marks, in_turn = [], threading.Lock()
-    kind = type(device)
-    launch = kind.launch
+    marks, kind, launch = [], type(device), type(device).launch
+    in_turn = nullcontext() if kind is Cpu else threading.Lock()
 
     def marked(own: Device, kernel: Kernel, *args: Any, **grid: int) -> None:
-        with in_turn if kind is Gpu else threading.Lock():
+        with in_turn:
+            before_launch()
             start = _mark(own)
             launch(own, kernel, *args, **grid)
             marks.append((kernel.function.__name__, start, _mark(own)))
@@ -57,21 +60,21 @@ def timed(device: Device, work: Callable[[], Any]) -> Timing:
     return Timing(result, seconds, kernels, span)
 
 
-def best(device: Device, work: Callable[[], Any], budget: float) -> Timing:
-    """The quickest of two to five runs, as far as the budget in seconds allows."""
-    runs = [timed(device, work)]
-    while len(runs) < 2 or (len(runs) < 5 and sum(run.seconds for run in runs[1:]) < budget):
-        runs.append(timed(device, work))
+def best(device: Device, work: Work, budget: float, before_launch: Work = int) -> Timing:
+    """The quickest of up to five runs, as far as the budget allows, after one that compiles."""
+    runs = [timed(device, work, before_launch) for _ in range(2)][1:]
+    while len(runs) < 5 and sum(run.seconds for run in runs) < budget:
+        runs.append(timed(device, work, before_launch))
     return min(runs, key=lambda run: run.seconds)
 
 
 @functools.cache
 def limits(device: Device, is_tiny: bool) -> tuple[float, float]:
-    """Bytes a second in a large copy, and float32 multiply-adds a second in a matrix product."""
-    side = 64 if is_tiny else 2048 if isinstance(device, Cpu) else 8192
+    """Bytes a second in a large copy, and operations a second in a float32 matrix product."""
+    side, size = (64, 1 << 12) if is_tiny else (2048 if isinstance(device, Cpu) else 8192, 1 << 27)
     with device, threadpool_limits(1):
-        source, target = (device.xp.ones(16 * side**2, np.float32) for _ in range(2))
+        source, target = (device.xp.ones(size, np.float32) for _ in range(2))
         matrix = device.put(np.random.default_rng(0).random((side, side), np.float32))
         copy = best(device, lambda: target.__setitem__(..., source), 0.2)
         product = best(device, lambda: matrix @ matrix, 0.2)
-    return 2 * source.nbytes / copy.seconds, side**3 / product.seconds
+    return 2 * source.nbytes / copy.seconds, 2 * side**3 / product.seconds

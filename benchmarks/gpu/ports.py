@@ -1,6 +1,7 @@
 """The baselines as a skilled user would port them to CuPy, with their data on the device."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,18 @@ from gpuburst.core.arrays import DeviceArray, spans
 VALUES_AT_ONCE = 1 << 27
 
 
+@cache
+def _random(xp: Any) -> Any:
+    return xp.random.default_rng(0)
+
+
 def _batches(resamples: int, size: int) -> list[int]:
     return list(map(len, spans(0, resamples, max(1, VALUES_AT_ONCE // size))))
 
 
 def _deals(xp: Any, in_a: DeviceArray, resamples: int, n_words: int) -> Iterator[DeviceArray]:
     """Resamples by texts, in batches."""
-    random, labels = xp.random.default_rng(0), in_a.astype(np.float32)
+    random, labels = _random(xp), in_a.astype(np.float32)
     for size in _batches(resamples, max(n_words, len(in_a))):
         yield labels[xp.argsort(random.random((size, len(in_a)), np.float32))]
 
@@ -26,7 +32,7 @@ def deal(xp: Any, in_a: DeviceArray, resamples: int) -> DeviceArray:
 
 
 def draw(xp: Any, n_texts: int, resamples: int) -> DeviceArray:
-    random, total = xp.random.default_rng(0), 0
+    random, total = _random(xp), 0
     for size in _batches(resamples, n_texts):
         cells = random.integers(0, n_texts, (size, n_texts)) + n_texts * xp.arange(size)[:, None]
         total += xp.bincount(cells.ravel(), minlength=cells.size).reshape(size, -1).sum(axis=0)
@@ -93,7 +99,7 @@ def fisher(xp: Any, counts: DeviceArray, size_a: int, size_b: int) -> DeviceArra
 
 def shuffle(xp: Any, gaps: DeviceArray, excess: int, tokens: int, resamples: int) -> DeviceArray:
     """`gaps` are words by occurrences. Each group has half of the tokens."""
-    random, shares = xp.random.default_rng(0), xp.zeros(len(gaps))
+    random, shares = _random(xp), xp.zeros(len(gaps))
     for word in range(len(gaps)):
         order = xp.argsort(random.random((resamples, gaps.shape[1]), np.float32))
         places = xp.cumsum(gaps[word][order], axis=1) + random.integers(0, tokens, (resamples, 1))
@@ -104,7 +110,7 @@ def shuffle(xp: Any, gaps: DeviceArray, excess: int, tokens: int, resamples: int
 
 def regenerate(xp: Any, gaps: DeviceArray, tokens: int, resamples: int) -> DeviceArray:
     """Both groups have these gaps, and a fifth more draws than gaps are sure to fill them."""
-    random, shares = xp.random.default_rng(0), xp.zeros(len(gaps))
+    random, shares = _random(xp), xp.zeros(len(gaps))
     for word in range(len(gaps)):
         drawn = random.integers(0, gaps.shape[1], (2, resamples, gaps.shape[1] * 6 // 5), np.int32)
         a, b = (xp.cumsum(gaps[word][drawn], axis=2) < tokens).sum(axis=2)
@@ -125,7 +131,7 @@ def fit_weibull(xp: Any, gaps: DeviceArray) -> DeviceArray:
 
 def weibull_counts(xp: Any, fits: Any, draws: int, ends: tuple[int, ...], resamples: int) -> Any:
     """For each word, its counts before each of `ends`, from a fixed number of draws."""
-    random = xp.random.default_rng(0)
+    random = _random(xp)
     for shape, scale in fits:
         gaps = scale * random.standard_exponential((resamples, draws), np.float32) ** (1 / shape)
         biased = scale * random.standard_gamma(1 + 1 / shape, resamples) ** (1 / shape)

@@ -118,7 +118,7 @@ def type_traces(is_tiny: bool) -> Case:
 
 def _edges(is_tiny: bool) -> tuple[Array, int, int]:
     """The sums at the edges of some stretches, and how many starts and gaps to take."""
-    n_stretches, n_starts, n_gaps = (2, 20, 40) if is_tiny else (24, 9000, 512)
+    n_stretches, n_starts, n_gaps = (edges.GROUP, 20, 40) if is_tiny else (24, 9000, 512)
     steps = np.random.default_rng(0).integers(2, size=(n_stretches, 2, n_starts + n_gaps + 1))
     return steps.cumsum(axis=2, dtype=float), n_starts, n_gaps
 
@@ -131,7 +131,7 @@ def band_terms(is_tiny: bool) -> Case:
         device.launch(edges.add_band_terms, device.put(sums), 0, 1, terms, **grid)
         return device.get(terms)
 
-    cost = Cost(sums.nbytes + 8 * n_starts * n_gaps, 8 * len(sums) * n_starts * n_gaps)
+    cost = Cost(sums.nbytes + 8 * n_starts * n_gaps, 12 * len(sums) * n_starts * n_gaps)
     port = ports.end_terms, sums, n_starts, np.arange(1, n_gaps + 1)
     return Case(run, {"add_band_terms": cost}, port)
 
@@ -147,7 +147,9 @@ def pair_terms(is_tiny: bool) -> Case:
         return device.get(terms.sum(axis=1))
 
     port = lambda *args: ports.end_terms(*args).sum(axis=0), sums, n_starts, gaps
-    return Case(run, {"add_pair_terms": Cost(sums.nbytes, 8 * len(sums) * n_starts * n_gaps)}, port)
+    return Case(
+        run, {"add_pair_terms": Cost(sums.nbytes, 12 * len(sums) * n_starts * n_gaps)}, port
+    )
 
 
 CASES = (

@@ -63,10 +63,10 @@ def drawing(is_tiny: bool) -> Case:
 
 
 def _summing(counts: rows.Counts, resamples: int, per_word: int) -> Cost:
-    """A multiply-add for each entry in each resample, and so many operations for each word."""
+    """A product and a sum for each entry in each resample, and so many operations for each word."""
     entries, n_words = counts.counts.nnz, len(counts.words)
     size = 8 * entries + 20 * n_words + len(counts.in_a) * resamples
-    return Cost(size, (entries + per_word * n_words) * resamples)
+    return Cost(size, (2 * entries + per_word * n_words) * resamples)
 
 
 def permutations(is_tiny: bool) -> Case:
