@@ -13,7 +13,7 @@
 #define __device__
 #define __global__
 #define STD std
-using std::exp2;
+#define __log2f log2f
 using std::isnan;
 using std::log2;
 using std::max;

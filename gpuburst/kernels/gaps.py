@@ -53,7 +53,10 @@ def shuffled_arrivals(
     others = stop - first - 1
     for pair in range(0, others, 2):
         bits = draw(key, np.uint64(pair + 1))
-        for index in range(pair, min(pair + 2, others)):
+        for half in range(2):  # a constant, so that the compilers unroll it
+            index = pair + half
+            if index == others:
+                break
             gap = choose(
                 cut_index == np.uint32(index), gaps[stop - 1], gaps[np.uint64(first + index)]
             )

@@ -33,6 +33,9 @@ def log2(x: Number) -> Number:
     return as_float32(exponent) + s * (((a * square + b) * square + c) * square + d)
 
 
+quick_log2 = log2  # on the GPU it is right only to 2**-22 near 1, where its sign may be wrong
+
+
 @inline
 def exp2(x: Number) -> Number:
     x = choose(x < -LARGEST_POWER, -LARGEST_POWER, x)

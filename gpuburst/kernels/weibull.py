@@ -18,7 +18,7 @@ from gpuburst.kernels.grid import (
     warp,
     warps,
 )
-from gpuburst.kernels.maths import exp, exp2, log, log2, sqrt
+from gpuburst.kernels.maths import exp, exp2, log, log2, quick_log2, sqrt
 from gpuburst.kernels.occurrences import Ragged
 from gpuburst.kernels.random import draw, resample_key
 from gpuburst.kernels.resampling import tally
@@ -116,6 +116,11 @@ def log2_gamma(key: Number, shape: Number) -> Number:
 
 
 @inline
+def weibull_gap(bits: Number, power: Number, log_scale: Number) -> Number:
+    return exp2(quick_log2(log2(uniform(bits)) * -LN_2) * power + log_scale)
+
+
+@inline
 def count_arrivals(
     key: Number, shape: Number, scale: Number, middle: Number, end: Number
 ) -> tuple[Number, Number]:
@@ -129,8 +134,8 @@ def count_arrivals(
     while any_own(position < end):
         drawn += 1
         bits = draw(key, np.uint64(drawn))
-        first = exp2(log2(log2(uniform(bits)) * -LN_2) * power + log_scale)
-        second = exp2(log2(log2(uniform(bits << np.uint64(32))) * -LN_2) * power + log_scale)
+        first = weibull_gap(bits, power, log_scale)
+        second = weibull_gap(bits << np.uint64(32), power, log_scale)
         # Distances need no more digits than the gaps that they are compared with.
         to_middle, to_end = as_float32(middle - position), as_float32(end - position)
         before_middle += to_middle > ZERO
