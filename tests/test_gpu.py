@@ -6,6 +6,7 @@ import pkgutil
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ import gpuburst as gb
 from benchmarks.gpu import verbs
 from gpuburst import kernels
 from gpuburst.api.checks import CHECKS
+from gpuburst.engine import devices
 from gpuburst.engine.devices import Cpu, Gpu
+from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.compiler import Kernel
 from gpuburst.kernels.grid import lane, sum_lanes, thread
 
@@ -58,6 +61,17 @@ def test_data_larger_than_the_device_streams_through_it(emulated, name):
     emulated.allocated.clear()
     verbs.check(name, "gpu:0")
     assert emulated.allocated[0] > emulated.MEMORY
+
+
+def test_threads_share_a_gpu_that_has_room(emulated, monkeypatch):
+    def meet(device, item):
+        together.wait(60)  # breaks unless three tasks run at once
+        return device.get(device.put(np.arange(3)) + item).tolist()
+
+    monkeypatch.setattr(devices, "MOST_GPU_BYTES", emulated.MEMORY // 16)
+    together, engine = threading.Barrier(3), Engine("gpu:0", workers=8, quiet=True)
+    assert engine.map(meet, [0, 1, 2], "") == [[0, 1, 2], [1, 2, 3], [2, 3, 4]]
+    assert len(engine.devices) == 1
 
 
 def test_a_full_device_is_a_clear_error(emulated):

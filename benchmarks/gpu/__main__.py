@@ -14,6 +14,7 @@ parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by def
 parser.add_argument("--device", default="gpu:0", help="gpu:N, cpu or emulator (gpu:0)")
 parser.add_argument("--only", default="", help="run the steps whose names hold this pattern")
 parser.add_argument("--tiny", action="store_true", help="use tiny inputs, whose times mean nothing")
+parser.add_argument("--no-pool", action="store_true", help="allocate each array on its own")
 parser.add_argument("--minutes", type=float, default=8, help="stop after so long (8)")
 options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):

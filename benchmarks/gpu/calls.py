@@ -11,6 +11,7 @@ import gpuburst as gb
 from benchmarks import inputs
 from benchmarks.gpu.cases import milliseconds, times
 from benchmarks.gpu.clock import timed
+from benchmarks.gpu.word_cases import novels
 from gpuburst.analyses.windows.exact import exact_distances
 from gpuburst.analyses.windows.measures import Measure
 from gpuburst.engine.devices import Cpu
@@ -50,6 +51,18 @@ def compare(device: str, is_tiny: bool, kind: str = "novels", **options: Any) ->
     return result.table.set_index("word").sort_index()[["p"]]
 
 
+def permutations(device: str, is_tiny: bool) -> pd.DataFrame:
+    """Of 100,000 words in 100 texts."""
+    counts, options = novels(is_tiny)[0], {"resamples": 40 if is_tiny else 10**6, "min_count": 1}
+    options |= {
+        "vocabulary": counts.words.astype(str),
+        "lengths": counts.lengths,
+        "by": counts.in_a,
+    }
+    table = gb.compare(counts.counts.T, device=device, quiet=True, **options).table
+    return table.set_index("word").sort_index()[["p"]]
+
+
 def burstiness(device: str, is_tiny: bool) -> pd.DataFrame:
     return gb.burstiness(corpus("novels", is_tiny), min_count=2, device=device, quiet=True).table
 
@@ -76,7 +89,7 @@ def windows(device: str, is_tiny: bool, **options: Any) -> pd.DataFrame:
 
 
 CALLS = {
-    "a million permutations": Call(partial(compare, resamples=10**6, min_count=1), 1),
+    "a million permutations": Call(permutations, 1),
     "W-T distances of 250 Mb": Call(distances, 0.2, 1e-6),
     "compare": Call(compare),
     "compare, max-t": Call(partial(compare, correction="max-t")),

@@ -26,7 +26,7 @@ LONGEST_STEP = 1 / 3  # of the whole time
 
 
 @functools.cache
-def _device(name: str) -> Device:
+def _device(name: str, has_pool: bool) -> Device:
     warnings.simplefilter("ignore", gb.GpuburstWarning)
     if name == "emulator":
         sys.path.append(str(Path(__file__).parents[2] / "tests"))
@@ -34,7 +34,10 @@ def _device(name: str) -> Device:
         import pytest
 
         emulator.install(pytest.MonkeyPatch(), gpus=1)
-    return (choose_gpus(name.replace("emulator", "gpu")) or [Cpu()])[0]
+    gpus = choose_gpus(name.replace("emulator", "gpu"))
+    if gpus and not has_pool:
+        gpus[0].xp.cuda.set_allocator(None)
+    return gpus[0] if gpus else Cpu()
 
 
 def _show(row: object) -> None:
@@ -47,7 +50,7 @@ def _run_step(options: Namespace, part: str, name: str, seconds: float) -> tuple
     faulthandler.dump_traceback_later(seconds, exit=True)
     device = None
     try:
-        device = _device("cpu" if part == "compiled" else options.device)
+        device = _device("cpu" if part == "compiled" else options.device, not options.no_pool)
         for row in parts(options.device == "cpu")[part].steps[name](device, options.tiny):
             _show(row)
         return "", True

@@ -18,7 +18,7 @@ MEAN_GAP = 500
 
 
 @cache
-def _corpus(is_tiny: bool) -> tuple[rows.Counts, Array]:
+def novels(is_tiny: bool) -> tuple[rows.Counts, Array]:
     """Counts as in a hundred novels, rarest word first, and their frequencies by text."""
     n_words, n_texts = (40, 12) if is_tiny else (100_000, 100)
     random, ranks = np.random.default_rng(0), np.arange(n_words)[::-1]
@@ -26,6 +26,7 @@ def _corpus(is_tiny: bool) -> tuple[rows.Counts, Array]:
     rates = 0.12 / (ranks + 3) / (1 + ranks / 5000) ** 1.5
     counts = random.poisson(rates[:, None] * lengths * random.gamma(0.5, 2, (n_words, n_texts)))
     counts[ranks, random.integers(n_texts, size=n_words)] += 1
+    lengths = np.maximum(lengths, counts.sum(axis=0))
     matrix, in_a = csr_array(counts.astype(np.int32)), np.arange(n_texts) % 2 == 0
     return rows.Counts(matrix, np.arange(n_words), lengths, in_a), (counts / lengths).T
 
@@ -70,7 +71,7 @@ def _summing(counts: rows.Counts, resamples: int, per_word: int) -> Cost:
 
 
 def permutations(is_tiny: bool) -> Case:
-    (counts, frequencies), resamples = _corpus(is_tiny), 300 if is_tiny else 20_000
+    (counts, frequencies), resamples = novels(is_tiny), 300 if is_tiny else 20_000
     args = rows.permutation_rows(counts), Permutation(0, counts.in_a), range(resamples)
     return Case(
         lambda device: resampling.count_exceedances(device, *args) / resamples,
@@ -81,7 +82,7 @@ def permutations(is_tiny: bool) -> Case:
 
 
 def pooled_permutations(is_tiny: bool) -> Case:
-    (counts, _), resamples = _corpus(is_tiny), 300 if is_tiny else 20_000
+    (counts, _), resamples = novels(is_tiny), 300 if is_tiny else 20_000
     shares, dense = counts.lengths / counts.lengths.sum(), counts.counts.toarray().T
     args = rows.pooled_rows(counts), Permutation(0, counts.in_a), shares, range(resamples)
     excesses = (dense - shares[:, None] * dense.sum(axis=0)).astype(np.float32)
@@ -95,7 +96,7 @@ def pooled_permutations(is_tiny: bool) -> Case:
 
 
 def max_t(is_tiny: bool) -> Case:
-    (counts, frequencies), resamples = _corpus(is_tiny), 300 if is_tiny else 10_000
+    (counts, frequencies), resamples = novels(is_tiny), 300 if is_tiny else 10_000
     ranked, shares = rows.step_down_rows(counts, is_pooled=False)
     args = ranked, Permutation(0, counts.in_a), shares, range(resamples)
     count = resampling.count_standardised
@@ -108,7 +109,7 @@ def max_t(is_tiny: bool) -> Case:
 
 
 def resampled_sums(is_tiny: bool) -> Case:
-    (counts, _), resamples = _corpus(is_tiny), 300 if is_tiny else 1024
+    (counts, _), resamples = novels(is_tiny), 300 if is_tiny else 1024
     (own, sums), dense = counts.whole(), counts.counts.toarray().T.astype(np.float32)
     args = own, Permutation(0, counts.in_a), range(resamples), np.float32
     size, operations = _summing(counts, resamples, 1)
@@ -121,7 +122,7 @@ def resampled_sums(is_tiny: bool) -> Case:
 
 
 def group_moments(is_tiny: bool) -> Case:
-    counts, frequencies = _corpus(is_tiny)
+    counts, frequencies = novels(is_tiny)
     entries = counts.counts.nnz
     return Case(
         lambda device: moments.moments(device, counts)[4:8],
@@ -131,7 +132,7 @@ def group_moments(is_tiny: bool) -> Case:
 
 
 def ranks(is_tiny: bool) -> Case:
-    whole, frequencies = _corpus(is_tiny)
+    whole, frequencies = novels(is_tiny)
     words = whole.words[-moments.MOST_RANKED_ROWS :]
     counts = rows.Counts(whole.counts, words, whole.lengths, whole.in_a)
     entries = whole.counts[words].nnz
