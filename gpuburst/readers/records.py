@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -63,8 +64,15 @@ def _objects(path: Path, encoding: str | None, remarks: Remarks) -> Iterator[lis
                     check_tree(path, len(piece := piece + more))
                 yield DECODER.decode(piece)
                 return
-            records = []
-            for line in piece[:-1].split("\n"):
+            records, lines = [], piece[:-1].split("\n")
+            with suppress(json.JSONDecodeError):  # one call is fast, but cannot name a line
+                records = DECODER.decode(f"[{','.join(lines)}]")
+            if len(records) == len(lines):
+                done += len(lines)
+                lines = []
+            else:
+                records = []
+            for line in lines:
                 if line.strip():
                     records.append(DECODER.decode(line))
                 done += 1

@@ -22,9 +22,9 @@ SMALL_ELEMENTS = ("s", "p", "g", "sentence", "paragraph")
 USUAL_COLUMNS = ["word", "pos", "lemma"]
 LAYERS = {"word": ("word",), "tag": ("pos", "tag", "upos"), "lemma": ("lemma", "lempos")}
 MARKUP = r"""^<([?!].*|/?[\pL_][^\s<>]*( [^\t]*|\s.*=.*["'] */?)?)>$"""
-TAG = re.compile(r"<(/?)([^\s>/]*)")
 ATTRIBUTE = re.compile(r"""\s([^\s="']++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""")
 DECLARATION = r"^<!-- #vrt positional-attributes:"
+ENTITY = re.compile(r"&#?\w{1,9};")
 ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
 
 
@@ -36,12 +36,16 @@ def is_vertical(head: bytes) -> bool:
     return tokens >= 0.9 * len(rows) and tokens >= (1 if len(rows) < len(filled) else 20)
 
 
+def _name(line: str) -> str:
+    return line[1:-1].split(None, 1)[0].strip("/")
+
+
 def _attributes(line: str) -> dict[str, str]:
-    pairs = ((name, a or b or c) for name, a, b, c in ATTRIBUTE.findall(line))
-    return {
-        name: re.sub(r"&#?\w{1,9};", lambda x: unescape(x[0]), value) if "&" in value else value
-        for name, value in pairs
-    }
+    fields = {name: a or b or c for name, a, b, c in ATTRIBUTE.findall(line)}
+    if "&" not in line:
+        return fields
+    # Only whole entities, as `unescape` would also change an address such as `?a=1&copy=2`.
+    return {name: ENTITY.sub(lambda x: unescape(x[0]), value) for name, value in fields.items()}
 
 
 def _unescaped(cells: pa.Array) -> pa.Array:
@@ -73,8 +77,7 @@ class _Structure:
         self.texts = self.depth = 0
 
     def follow(self, line: str) -> Heading | None:
-        ((closes, name),) = TAG.findall(line, 0, line.find(">") + 1)[:1]
-        is_empty = line.endswith("/>")
+        name, closes, is_empty = _name(line), line[1] == "/", line[-2] == "/"
         if name == self.element:
             self.depth = int(not closes and not is_empty)
             return None if closes else self._heading(_attributes(line))
@@ -117,7 +120,7 @@ def read(path: Path, reading: Reading, remarks: Remarks) -> Items:
     structure, layer = _Structure(path, element), Layer(reading.layer, path, remarks)
     if element is None:  # the file is the text, with the attributes of an element that holds it all
         root = first_tags.where(first_tags.matching(r"^<[\pL_]")).text[:1].to_pylist()
-        is_whole = root and opened[TAG.findall(root[0])[0][1]] == 1
+        is_whole = root and opened[_name(root[0])] == 1
         yield Heading("", _attributes(root[0]) if is_whole else {})
         structure.depth = 1
         if parts := [name for name, count in opened.items() if count > 1]:
