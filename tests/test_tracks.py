@@ -24,6 +24,31 @@ def read_bedgraph(path):
     return pd.read_csv(path, sep="\t", names=["sequence", "start", "end", "value"])
 
 
+@pytest.mark.parametrize("step", [1, 7, 90])
+def test_bigwig_answers_for_any_place_as_bedgraph_does(genome_of, tmp_path, step):
+    random = np.random.default_rng(1)
+    sizes = [5, 30_000, 9, *random.integers(20, 300, 40)]
+    records = {f"s{i}": bursty_dna(random, size, size // 9000) for i, size in enumerate(sizes)}
+    result = gb.scan(genome_of(records), event="G+C", window=50)
+    bedgraph, bigwig = (result.save_track(tmp_path / n, step=step)[0] for n in ("a.bg", "a.bw"))
+    rows = read_bedgraph(bedgraph)
+    with pyBigWig.open(str(bigwig)) as file:
+        assert file.chroms() == {name: len(bases) for name, bases in records.items()}
+        for name, start, end, value in rows.itertuples(index=False):
+            if start % 11 == 0 or step > 1:
+                assert file.intervals(name, end - 1, end) == ((start, end, np.float32(value)),)
+
+
+def test_bigwig_refuses_too_many_sequences(genome_of, tmp_path, monkeypatch):
+    result = gb.scan(genome_of(RECORDS), event="G+C", window=50)
+    monkeypatch.setattr("gpuburst.output.tracks.MOST_IN_BIGWIG", 2)
+    result.save_track(tmp_path / "fits.bw")
+    monkeypatch.setattr("gpuburst.output.tracks.MOST_IN_BIGWIG", 1)
+    with pytest.raises(gb.GpuburstError, match="values in 2 sequences"):
+        result.save_track(tmp_path / "a.bw")
+    assert not (tmp_path / "a.bw").exists()
+
+
 def test_six_windows_and_none_short(genome_of, tmp_path):
     genome = genome_of({"a": "G" * 30 + "A" * 70})
     gb.scan(genome, event="G", window=50, step=10, track=tmp_path / "a.bg")

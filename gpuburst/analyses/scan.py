@@ -94,7 +94,8 @@ class Scan(Result):
             for own, sweep in zip(paths, sweeps, strict=True):
                 blocks = track_intervals(self.engine, sweep, value, step)
                 draft, store = drafts.enter_context(built_aside(own)), sweep.store
-                write_track(draft, store.names, np.diff(store.offsets), blocks)
+                has_values = np.diff(sweep.windows.first_starts.searchsorted(store.offsets)) > 0
+                write_track(draft, store.names, np.diff(store.offsets), has_values, blocks)
         return paths
 
 

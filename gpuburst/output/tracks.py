@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from gpuburst.output.tables import write_rows
 BIGWIG_ENDINGS = (".bw", ".bigwig")
 TRACK_ENDINGS = (".bedgraph", ".bg", *BIGWIG_ENDINGS)
 LONGEST_IN_BIGWIG = 2**32 - 1
+MOST_IN_BIGWIG = 100_000  # sequences with values; the time grows with the square of their number
 
 
 class Intervals(NamedTuple):
@@ -35,10 +37,13 @@ def check_writable(path: Path) -> None:
         )
 
 
-def write_track(path: Path, names: pa.Array, lengths: Array, blocks: Iterable[Intervals]) -> None:
+def write_track(
+    path: Path, names: pa.Array, lengths: Array, has_values: Array, blocks: Iterable[Intervals]
+) -> None:
+    """`names`, `lengths` and `has_values` describe each sequence."""
     names = as_field(names)
     if path.suffix.lower() in BIGWIG_ENDINGS:
-        _write_bigwig(path, names.to_pylist(), lengths, blocks)
+        _write_bigwig(path, names.to_pylist(), lengths, has_values, blocks)
         return
     with path.open("wb") as file:
         for sequence, start, end, value in blocks:
@@ -47,19 +52,33 @@ def write_track(path: Path, names: pa.Array, lengths: Array, blocks: Iterable[In
 
 
 def _write_bigwig(
-    path: Path, names: list[str], lengths: Array, blocks: Iterable[Intervals]
+    path: Path, names: list[str], lengths: Array, has_values: Array, blocks: Iterable[Intervals]
 ) -> None:
     import pyBigWig
 
     if lengths.max() > LONGEST_IN_BIGWIG:
         raise GpuburstError("bigWig holds no sequence of 2³² positions. Write a .bedgraph file.")
-    covered = 0
+    if has_values.sum() > MOST_IN_BIGWIG:
+        raise GpuburstError(
+            f"The track has values in {has_values.sum():,} sequences, and bigWig is written for at "
+            f"most {MOST_IN_BIGWIG:,}. Write a .bedgraph file."
+        )
+    order, covered = np.argsort(~has_values, kind="stable").tolist(), 0
     try:
         with pyBigWig.open(str(path), "w") as file:
-            file.addHeader(list(zip(names, lengths.tolist(), strict=True)))
+            file.addHeader([(names[number], int(lengths[number])) for number in order])
             for sequence, start, end, value in blocks:
-                own = [names[number] for number in sequence.tolist()]
-                file.addEntries(own, start.tolist(), ends=end.tolist(), values=value.tolist())
+                # pyBigWig walks through all names for each one it is given, so give few.
+                is_new = (np.diff(sequence, prepend=-1) != 0) | (
+                    np.diff(end - start, prepend=0) != 0
+                )
+                for first, stop in pairwise([*np.flatnonzero(is_new).tolist(), len(start)]):
+                    file.addEntries(
+                        names[sequence[first]],
+                        start[first:stop].tolist(),
+                        values=value[first:stop].tolist(),
+                        span=int(end[first] - start[first]),
+                    )
                 covered += int((end - start).sum())
         # Closing writes the index and reports no failure, so the file is read back.
         with pyBigWig.open(str(path)) as file:

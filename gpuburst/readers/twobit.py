@@ -39,18 +39,38 @@ class _File:
         if not (count := self.number()):
             return np.empty((0, 2), np.int64)
         starts, sizes = np.frombuffer(self.take(8 * count), f"{self.order}u4").reshape(2, -1)
-        return union(np.column_stack([starts, starts.astype(np.int64) + sizes]))
+        rows = np.array([starts, sizes], np.int64).cumsum(0).T
+        edges = rows.ravel()
+        return rows if (edges[1:] >= edges[:-1]).all() else union(rows)
 
 
 def _inside(rows: Array, bases: range) -> Array:
     """Whether each of `bases` lies in one of the rows."""
     own = rows[rows[:, 1].searchsorted(bases.start) : rows[:, 0].searchsorted(bases.stop)]
-    edges = np.r_[bases.start, own.ravel().clip(bases.start, bases.stop), bases.stop]
-    return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
+    edges = np.concatenate([[bases.start], own.ravel(), [bases.stop]])
+    edges = np.minimum(np.maximum(edges, bases.start), bases.stop)
+    return (np.arange(len(edges) - 1) % 2 == 1).repeat(edges[1:] - edges[:-1])
 
 
 def read(path: Path, report: Callable[[int], None]) -> Iterator[Block]:
-    """`report` learns how many bytes of the file have been read."""
+    """`report` learns how many bytes of the file have been read. Short records share a block."""
+    codes: list[Array] = []
+    starts: list[int] = []
+    names, size = bytearray(), 0
+    for name, own in _pieces(path, report):
+        if size >= BLOCK_BASES:
+            yield Block(np.concatenate(codes), bytes(names), np.array(starts, np.int64))
+            codes, names, starts, size = [], bytearray(), [], 0
+        if name:
+            names += name + b"\n"
+            starts.append(size)
+        codes.append(own)
+        size += len(own)
+    yield Block(np.concatenate(codes), bytes(names), np.array(starts, np.int64))
+
+
+def _pieces(path: Path, report: Callable[[int], None]) -> Iterator[tuple[bytes, Array]]:
+    """The codes of each record. Its name comes with the first of them."""
     from gpuburst.kernels.fasta import CODES, MASKED  # numba is slow to import
 
     pairs = np.arange(256)[:, None] >> np.array([6, 4, 2, 0]) & 3
@@ -73,6 +93,5 @@ def read(path: Path, report: Callable[[int], None]) -> Iterator[Block]:
                     codes *= ~_inside(gaps, bases)
                 if len(masks):
                     codes |= _inside(masks, bases) * np.uint8(MASKED)
-                is_first = bases.start == 0
-                yield Block(codes, (name + b"\n") * is_first, np.zeros(int(is_first), np.int64))
+                yield name * (bases.start == 0), codes
                 report(stream.tell())

@@ -2,7 +2,7 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.events import Motif, can_overlap, parse_motifs
 from gpuburst.core.intervals import BitRuns, cut_at, lengths_of
+from gpuburst.core.threads import ahead
 from gpuburst.core.wording import Remarks, counted
 from gpuburst.readers.discovery import Files
 from gpuburst.readers.files import find_encoding
@@ -141,16 +142,23 @@ def write_genome(
     report: Callable[[int], None],
 ) -> None:
     packer = _Packer(writer)
-    texts, starts, done = [], [], 0
-    for path, own_format in zip(files.paths, files.formats, strict=True):
-        lines = bytearray()
-        blocks = DNA_FORMATS[own_format](path, lambda more: report(done + more))  # noqa: B023
-        for block in blocks:
-            lines += block.names
-            starts.append(packer.length + block.starts)
-            packer.append(block.codes)
-        texts.append(lines.decode(find_encoding(bytes(lines), path)))
-        done += path.stat().st_size
+    texts: list[str] = []
+    starts: list[Array] = []
+
+    def read_codes() -> Iterator[Array]:
+        done = length = 0
+        for path, own_format in zip(files.paths, files.formats, strict=True):
+            lines = bytearray()
+            for block in DNA_FORMATS[own_format](path, lambda more: report(done + more)):  # noqa: B023
+                lines += block.names
+                starts.append(length + block.starts)
+                length += len(block.codes)
+                yield block.codes
+            texts.append(lines.decode(find_encoding(bytes(lines), path)))
+            done += path.stat().st_size
+
+    for _ in ahead(packer.append, read_codes()):
+        pass
     packer.close()
     text = "".join(texts)
     names = pc.split_pattern(pa.array([text], pa.large_string()), "\n").values[:-1]
