@@ -13,9 +13,10 @@ from gpuburst.readers import files, series
 
 VALUES = [1.5, -2.25, np.nan, 4000.0, 5.0]
 ROWS = "a,1.5\nb,-2.25\nc,\nd,4e3\ne,5\n"
+DATED = "".join(f"2020-01-0{i + 1}{row[1:]}\n" for i, row in enumerate(ROWS.split()))
 TABLES = {
     "clean": f"day,value\n{ROWS}",
-    "no header": "".join(f"2020-01-0{i + 1}{row[1:]}\n" for i, row in enumerate(ROWS.split())),
+    "no header": DATED,
     "one column": "value\n1.5\n-2.25\n\n4000\n5\n\n\n",
     "words for a gap": "value\n1.5\n−2.25\n#N/A\n+4000\n5",
     "Windows": f"day,value\n{ROWS}".replace("\n", "\r\n").encode("utf-16"),
@@ -24,6 +25,15 @@ TABLES = {
     "one column of decimal commas": "value\n1,5\n-2,25\n\n4000\n5\n",
     "title": f"Readings of 2020,\n\nday,value\n{ROWS}",
     "total": f"day,value\n{ROWS}\nTotal,4004.25\n,\n",
+    "summary rows": f"day,value\n{ROWS}Mean,1001\nMaximum,4000\n\nSum:,4004.25\n",
+    "units": f"day,value\n,°C\n{ROWS}",
+    "units as long as the header": f"day,value\n[d],[1/s]\n{ROWS}",
+    "no unit for the values": f"day,value\nUTC,-\n{DATED}",
+    "a dash for the unit": f"day,value\n,-\n{DATED}",
+    "a long way down": "\n" * 3000 + "1.5\n-2.25\nNA\n4000\n5",
+    "a logger's four rows": f"TOA5,Station 7,CR1000\nday,value\nTS,mV\n,Avg\n{DATED}",
+    "a year as heading": f"day,2020\n{DATED}",
+    "a separator after the data": "day,value\n" + ROWS.replace("\n", ",\n"),
     "blank lines": f"day,value\n{ROWS}".replace("b,", "  \n\nb,"),
     "quotes": 'day,value\n"a,\nz"," 1.5 "\n' + ROWS[6:],
 }
@@ -37,6 +47,34 @@ def values_of(source, **options):
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_tables_read_alike(write, table):
     np.testing.assert_array_equal(values_of(write({"t.csv": table}) / "t.csv"), VALUES)
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "values", "remark"),
+    [
+        ("day,x\nUTC,°C\n2020-01-01,1\n2020-01-02,2\n", "x", [1, 2], "header (1): UTC °C"),
+        ("day,x\nUTC,°C\n2020-01-01,1\n2020-01-02,2\n", None, [1, 2], "numbers (1): x"),
+        ("t,x\ns,\n0,1\n1,2\n", "x", [1, 2], "header (1): s"),
+        (",x\n2020-01-01,\n2020-01-02,2\n", None, [np.nan, 2], "numbers (1): x"),
+        ("x,y\nNA,NA\n1,2\n", "y", [np.nan, 2], ""),
+        ("day,x\nMon,NA\nTue,2\n", None, [np.nan, 2], ""),
+        ("day,x\nstart,1\n2020-01-02,2\n2020-01-03,3\n", None, [1, 2, 3], ""),
+        ("2020-01-01,NA\n2020-01-02,2\n", None, [np.nan, 2], "no header"),
+        ("0\n101\n102\n", None, [0, 101, 102], "no header (1): t.csv, from 0"),
+        (pd.Series([5, 6]).to_csv(), 2, [5, 6], ""),
+        ('"x"\t"y"\n"1"\t5\t7\n"2"\t6\t8\n', "y", [7, 8], ""),
+        ("t,2020,2021\n1,5,7\n2,6,8\n", 2, [5, 6], ""),
+        ("town,2020,2021\nOulu,5,7\nPori,6,8\n", 2021, [7, 8], ""),
+        ("kind,x\nmin,1\nmax,2\nmin,3\nmax,4\n", None, [1, 2, 3, 4], ""),
+        pytest.param(
+            "d;x\n" + "a;0\n" * 50_000 + "b;1,5", "x", [0] * 50_000 + [1.5], "comma", id="late"
+        ),
+    ],
+)
+def test_headings_and_units_are_told_from_data(write, table, column, values, remark):
+    store = gb.open(write({"t.csv": table}) / "t.csv", column=column)
+    np.testing.assert_array_equal(store.read(0, store.length), values)
+    assert remark in " ".join(store.summary)
 
 
 @pytest.mark.parametrize("column", ["y", " Y", 3, "3"])
@@ -127,3 +165,13 @@ def test_arrays_in_memory_choose_alike():
     expected = gb.windows(values, max_window=30).table
     for other in others:
         pd.testing.assert_frame_equal(gb.windows(other, max_window=30).table, expected)
+
+
+def test_a_range_is_a_series():
+    assert gb.wt_matrix(range(3), 2).tolist() == [[0, 1], [0.5, 1.5]]
+
+
+def test_pandas_columns_keep_their_names():
+    frame = pd.DataFrame({"rain": [1.0, 5, 2], "wind": [7.0, 3, 9]})
+    result = gb.windows([frame["rain"], frame["wind"]], max_window=2, k=1)
+    assert result.table["input"].tolist() == ["rain", "wind"]

@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from itertools import compress
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, filterfalse, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,9 +25,13 @@ NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 # What stands in a cell of data, not in a heading: a spreadsheet's error, or an infinity.
 FAILED = re.compile(r"(?i)#[a-z/0]+[!?]|#{3,}|[+-]?inf(inity)?|[+-]?∞")
 LOOSE_NUMBER = re.compile(r"(?<!\w)\d")
-TOTAL_ROW = re.compile(r'(?i)[\t;|,\s"]*(grand )?(totals?|sum|mean|average):?"?\s*[\t;|,].*')
+UNIT = re.compile(r"[(\[].*[)\]]|\D{0,3}[°%]\D?|\w{1,4}/[^\W\d]\w{0,2}")
+SUMMARY_ROW = re.compile(
+    r'(?i)[\t;|,\s"]*(?:grand )?(total|sum|mean|average|median|min|max|count|sd|std(?:ev)?)'
+    r'(?:s|imum)?\.?:?"?\s*[\t;|,].*'
+)
 TAIL_CHARACTERS = 1 << 16  # held back until the file ends, as they may hold a total
-THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
+THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
 
 class _Layout(NamedTuple):
@@ -35,7 +39,6 @@ class _Layout(NamedTuple):
     width: int
     skipped: int  # rows before the first value
     column: int
-    has_decimal_comma: bool
 
 
 def choose_column(
@@ -71,65 +74,113 @@ def _is_number(cell: str) -> bool:
     return bool(re.fullmatch(NUMBER, cell.replace("−", "-")))
 
 
+def _is_value(cell: str) -> bool:
+    """Whether a cell holds data, such as a number or a date, and not a heading or a unit."""
+    return bool(FAILED.fullmatch(cell) or (LOOSE_NUMBER.search(cell) and not UNIT.fullmatch(cell)))
+
+
+def _known(cells: Iterable[str]) -> list[str]:
+    return [cell for cell in cells if cell.lower() not in MISSING]
+
+
+def _mostly(test: Callable[[str], bool], columns: list[list[str]]) -> list[bool]:
+    return [2 * sum(map(test, cells)) >= max(len(cells), 1) for cells in map(_known, columns)]
+
+
+def _with_full_header(rows: delimited.Cells, width: int) -> delimited.Cells:
+    """R writes no heading for its row names, and some programs end only data with a separator."""
+    top = next(number for number, row in enumerate(rows) if len(row) == width)
+    if top and len(above := rows[top - 1]) == width - 1 > 0 and any(map(_is_number, rows[top])):
+        is_open = not any(row[-1] for row in rows if len(row) == width)
+        return [*rows[: top - 1], [*above, ""] if is_open else ["", *above], *rows[top:]]
+    return rows
+
+
 def _find_layout(path: Path, lines: list[str], reading: Reading, remarks: Remarks) -> _Layout:
     delimiter, wanted = delimited.head(path, reading.encoding)[0], reading.column
     rows = [[cell.strip() for cell in row] for row in delimited.split(lines, delimiter)]
     width = delimited.usual_width(rows)[0]
+    rows = _with_full_header(rows, width)
     full = [number for number, row in enumerate(rows) if len(row) == width]
     columns = [[rows[number][column] for number in full] for column in range(width)]
-    counts = [sum(map(_is_number, cells)) for cells in columns]
-    known = [sum(cell.lower() not in MISSING for cell in cells) for cells in columns]
-    is_numeric = [2 * count >= max(size, 1) for count, size in zip(counts, known, strict=True)]
+    is_numeric, has_values = _mostly(_is_number, columns), _mostly(_is_value, columns)
+    places = [str(number) for number in range(width + 1)]
 
-    def has_numbers(row: list[str]) -> bool:
-        return any(_is_number(cell) or FAILED.fullmatch(cell) for cell in compress(row, is_numeric))
+    def is_data(number: int) -> bool:
+        """Headings may be numbers too: years, or those that pandas makes up."""
+        row = rows[number]
+        is_heading = (
+            (has_values[0] and _known(row[:1]) and not _is_value(row[0]))
+            or (width > 1 and row == ["", *places[: width - 1]])
+            or (number == full[0] and str(wanted) in set(row) - set(places[1:]))
+        )
+        cells = compress(row, is_numeric)
+        return not is_heading and any(_is_number(cell) or FAILED.fullmatch(cell) for cell in cells)
 
-    def merit(number: int) -> tuple[bool, int, bool, int]:
-        words = [cell.casefold() for cell in rows[number] if cell.lower() not in MISSING]
-        is_wordy = not any(map(LOOSE_NUMBER.search, compress(rows[number], is_numeric)))
-        return str(wanted).casefold() in words, len(words), is_wordy, number
+    def is_gap(number: int) -> bool:
+        row = rows[number]
+        return not _known(row) or (_is_value(row[0]) and not _known(compress(row, is_numeric)))
 
-    first = next((number for number in full if has_numbers(rows[number])), None)
-    above = full[:1] if first is None else [number for number in full if number < first]
-    header = max((number for number in above if merit(number)[1]), key=merit, default=None)
-    names = [(header is not None and rows[header][i]) or str(i + 1) for i in range(width)]
+    def is_units(number: int) -> bool:
+        """A row with no unit in it is a gap, unless it lacks the date that other rows have."""
+        cells = _known(compress(rows[number], has_values))
+        return (bool(cells) or has_values != is_numeric) and not any(map(_is_value, cells))
+
+    def merit(number: int) -> tuple[bool, int, bool, int, int]:
+        words = [cell.casefold() for cell in _known(rows[number])]
+        is_wordy = not any(map(_is_value, compress(rows[number], is_numeric)))
+        units = sum(bool(UNIT.fullmatch(word)) for word in words)
+        return str(wanted).casefold() in words, len(words), is_wordy, -units, number
+
+    first = next(filter(is_data, full), full[0] + 1)
+    above = [number for number in full if number < first]
+    header = max(filterfalse(is_gap, above), key=merit, default=None)
+    names = [(header is not None and rows[header][i]) or places[i + 1] for i in range(width)]
     column = choose_column(path, names, is_numeric, wanted, remarks)
     start = full[0] if header is None else header
-    titles = (" ".join(row).strip() for row in rows[:start])
-    remarks["Left out above the table"] += filter(None, titles)
-    commas = [cell for cell in columns[column] if "," in cell and _is_number(cell)]
-    has_decimal_comma = not all(re.fullmatch(THOUSANDS, cell) for cell in commas)
-    remarks["Read with a decimal comma"] += [path.name] * has_decimal_comma
-    return _Layout(delimiter, width, start + (header is not None), column, has_decimal_comma)
+    remarks["Left out above the table"] += filter(None, (" ".join(r).strip() for r in rows[:start]))
+    if header is None:
+        remarks["Read with no header"] += [f"{path.name}, from {rows[start][column] or 'a gap'}"]
+        return _Layout(delimiter, width, start, column)
+    units = list(takewhile(is_units, above[above.index(header) + 1 :]))
+    remarks["Left out below the header"] += [
+        " ".join(rows[n]).strip() or "an empty row" for n in units
+    ]
+    return _Layout(delimiter, width, max([header, *units]) + 1, column)
 
 
 def _without_footer(text: str, remarks: Remarks) -> str:
-    """Empty rows at the end are no gaps, and a total is no value."""
-    lines = text.split("\n")
-    while lines and (not lines[-1].strip("\t;|, ") or TOTAL_ROW.fullmatch(lines[-1])):
-        if len(lines) > 1 and TOTAL_ROW.fullmatch(lines[-2]) and lines[-1].strip("\t;|, "):
-            break  # the word labels rows of data
-        remarks["Left out below the table"] += filter(None, [lines.pop().strip("\t;|, ")])
-    return "".join(f"{line}\n" for line in lines)
+    """Empty rows at the end are no gaps, and a total or a mean is no value."""
+    lines, footer = text.split("\n"), dict[str, str]()
+    end = len(lines)
+    while end:
+        if row := lines[end - 1].strip("\t;|, "):
+            if not (found := SUMMARY_ROW.fullmatch(lines[end - 1])):
+                break
+            if found[1].lower() in footer:  # such words label the rows of data
+                return text.rstrip("\n") + "\n"
+            footer[found[1].lower()] = row
+        end -= 1
+    remarks["Left out below the table"] += reversed(footer.values())
+    return "".join(f"{line}\n" for line in lines[:end])
 
 
 def read_column(path: Path, reading: Reading, remarks: Remarks) -> Iterator[Array]:
     """The numbers in blocks, with NaN where one is missing."""
-    layout, held, done = None, "", 0
+    layout, mark, held, done = None, None, "", 0
     pieces = read_lines(path, reading.encoding, remarks)
     while (piece := next(pieces, None)) is not None or held:
         text = held + (piece or "")
         if piece is None:
             text = _without_footer(text, remarks)
         cut = len(text) if piece is None else text.rfind("\n", 0, -TAIL_CHARACTERS) + 1
-        if piece is not None and (
-            cut < TAIL_CHARACTERS or text.count('"', 0, cut) % 2
-        ):  # or a quote is open
+        is_in_quotes = text.count('"', 0, cut) % 2
+        if piece is not None and (cut < TAIL_CHARACTERS or is_in_quotes):
             cut = 0
         text, held = text[:cut], text[cut:]
         try:
             if layout is None and text.strip():
-                stream = io.StringIO(text)
+                stream = io.StringIO(text.lstrip("\n"))
                 lines = [stream.readline() for _ in range(HEAD_LINES)]
                 layout = _find_layout(path, lines, reading, remarks)
                 stream.seek(0)
@@ -138,15 +189,18 @@ def read_column(path: Path, reading: Reading, remarks: Remarks) -> Iterator[Arra
                     next(rows)
                 text = stream.read()
             if layout and text:
-                yield (values := _parse(path, text, layout, done))
-                done += len(values)
+                cells = _cells(text, layout)
+                if mark is None and (mark := _decimal_mark(cells)) == ",":
+                    remarks["Read with a decimal comma"] += [path.name]
+                yield _numbers(path, cells, mark or ".", done)
+                done += len(cells)
         except (csv.Error, pa.ArrowInvalid) as error:
             raise GpuburstError(
                 f"Cannot read {path} as a table ({error}). Give every row the same columns."
             ) from error
 
 
-def _parse(path: Path, text: str, layout: _Layout, done: int) -> Array:
+def _cells(text: str, layout: _Layout) -> pa.ChunkedArray:
     names = list(map(str, range(layout.width)))
     name = names[layout.column]
     table = arrow_csv.read_csv(
@@ -161,10 +215,21 @@ def _parse(path: Path, text: str, layout: _Layout, done: int) -> Array:
         ),
         arrow_csv.ConvertOptions(column_types={name: pa.string()}, include_columns=[name]),
     )
-    written = pc.utf8_trim_whitespace(table[name])
+    return pc.utf8_trim_whitespace(table[name])
+
+
+def _decimal_mark(cells: pa.ChunkedArray) -> str | None:
+    """The first number that leaves no doubt decides. Whole numbers may go on for long."""
+    marked = cells.filter(pc.match_substring_regex(cells, r"[.,]\d"))
+    clear = marked.filter(pc.invert(pc.match_substring_regex(marked, THOUSANDS)))
+    if not len(clear):
+        return None
+    return "," if "," in (first := clear[0].as_py()) and _is_number(first) else "."
+
+
+def _numbers(path: Path, written: pa.ChunkedArray, mark: str, done: int) -> Array:
     cells = pc.replace_substring(written, "−", "-")
     cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(MISSING)), "nan", cells)
-    mark = "," if layout.has_decimal_comma else "."
     is_valid = pc.match_substring_regex(cells, f"^({NUMBER.replace('.,', mark)}|nan)$")
     if (wrong := pc.index(is_valid, False).as_py()) >= 0:
         raise GpuburstError(

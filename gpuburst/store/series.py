@@ -48,13 +48,15 @@ class SeriesInMemory(Series):
     """A user's own array from NumPy, CuPy, Dask or zarr, which is read in blocks and not copied."""
 
     def __init__(self, values: Any) -> None:
+        name = getattr(values, "name", None) if hasattr(values, "iloc") else None
         values = getattr(values, "values", values)  # pandas would slice by label
-        self._values = np.asarray(values) if isinstance(values, list | tuple) else values
+        self._values = values if hasattr(values, "shape") else np.asarray(values)
         shape = self._values.shape
         if len(shape) != 1 or not shape[0] > 0:
             raise GpuburstError(f"A series needs one dimension of known length, not {shape}.")
         attributes = {"sequences": 1, "arrays": {}, "reading": {"format": "array"}, "notes": []}
         super().__init__(Path("array"), attributes | {"length": int(shape[0])})
+        self.name = self.name if name is None else str(name)
         self.names, self.offsets = pa.array([self.name]), np.array([0, self.length])
         self.sources = []
         blocks = spans(0, self.length, series.BLOCK_VALUES)
