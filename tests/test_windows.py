@@ -89,6 +89,21 @@ def test_a_sample_of_many_lengths_is_solved_as_well_without_all_pairs(monkeypatc
     )
 
 
+@pytest.mark.parametrize("options", [{"statistic": "hapax"}, {"statistic": "ttr"}, {"event": "1"}])
+@pytest.mark.parametrize("solver", ["dp", "pam++"])
+def test_a_matrix_of_counts_gives_the_same_choice(monkeypatch, options, solver):
+    texts = [list(map(str, np.random.default_rng(size).zipf(1.2, size))) for size in (900, 700)]
+    options = options | {"max_window": 400, "positions": 300, "solver": solver, "by": "sequence"}
+    monkeypatch.setattr(plan, "FEW_LENGTHS", 0)
+    expected = gb.windows(texts, **options)
+    monkeypatch.setattr(plan, "MANY_VALUES", 0)
+    found = gb.windows(texts, **options)
+    pd.testing.assert_frame_equal(found.table, expected.table, rtol=1e-9)
+    pd.testing.assert_frame_equal(found.profiles, expected.profiles)
+    with pytest.raises(gb.GpuburstError, match="same at every length"):
+        gb.windows([["1"] * 900], **options | {"statistic": "frequency", "event": "1"})
+
+
 def test_clara_improves_with_its_repetitions_and_its_sample():
     values = np.random.default_rng(0).normal(size=2000).cumsum()
 

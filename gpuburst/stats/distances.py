@@ -1,17 +1,18 @@
 """Squared distances between window lengths, in the two forms that the solvers work on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from gpuburst.core.arrays import Array, DeviceArray, spans
+from gpuburst.core.arrays import Array, DeviceArray, ceil_div, spans
 from gpuburst.kernels.medoids import add_swap_costs
 
 # `map`, or a parallel one. BLAS's own threads spin, and take ten times as long on a busy machine.
 Run: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 LENGTHS_AT_ONCE, STARTS_AT_ONCE = 1280, 128
+MOST_TASKS = 16  # of those whose results are as long as the lengths
 
 
 class Distances(Protocol):
@@ -46,45 +47,61 @@ class Pairs:
 
 
 class Traces:
-    """Distances made on demand from a W-T matrix of starts × lengths, which `centre` has seen."""
+    """Distances made on demand from a W-T matrix of starts × lengths, which is `held / divisors`.
+
+    It holds values that `centre` has seen, or counts. Those take less room, and need no centring,
+    as their products are exact.
+    """
 
     unit = 1.0
 
-    def __init__(self, traces: Array, run: Run = map) -> None:
-        self.traces, self.size, self.run = traces, traces.shape[1], run
-        self._norms = np.einsum("ij,ij->j", traces, traces) / len(traces)
+    def __init__(self, held: Array, run: Run = map, divisors: Array | None = None) -> None:
+        self.held, self.size, self.run = held, held.shape[1], run
+        self.divisors = np.ones(self.size) if divisors is None else divisors.astype(np.float64)
+        squares = np.einsum("ij,ij->j", held, held, dtype=np.float64)
+        self._norms = squares / self.divisors**2 / len(held)
+
+    def _blocks(self, starts: range, points: slice, step: int) -> Iterator[tuple[slice, Array]]:
+        for block in spans(starts.start, starts.stop, step):
+            rows = slice(block.start, block.stop)
+            yield rows, self.held[rows, points].astype(np.float64, copy=False)
 
     def columns(self, chosen: Array) -> Array:
-        own = self.traces.take(chosen, axis=1) * (-2 / len(self.traces))
+        own = self.held.take(chosen, axis=1)
         columns = np.empty((self.size, len(chosen)))
 
         def fill(points: range) -> None:
-            part = slice(points.start, points.stop)
-            products = (own.T @ self.traces[:, part]).T
-            columns[part] = products + self._norms[part, None] + self._norms[chosen]
+            part, products = slice(points.start, points.stop), np.zeros((len(chosen), len(points)))
+            for rows, block in self._blocks(range(len(own)), part, LENGTHS_AT_ONCE):
+                products += own[rows].astype(np.float64, copy=False).T @ block
+            products /= np.outer(self.divisors[chosen] * (len(own) / -2), self.divisors[part])
+            columns[part] = products.T + self._norms[part, None] + self._norms[chosen]
 
         list(self.run(fill, spans(0, self.size, LENGTHS_AT_ONCE)))
         columns[chosen, np.arange(len(chosen))] = 0
         return np.maximum(columns, 0, out=columns)
 
     def among(self, chosen: Array) -> Pairs:
-        return Pairs(Traces(self.traces[:, chosen]).columns(np.arange(len(chosen))))
+        few = Traces(self.held[:, chosen], divisors=self.divisors[chosen])
+        return Pairs(few.columns(np.arange(len(chosen))))
 
     def cluster_costs(self, labels: Array, k: int) -> Array:
         return self.member_costs(labels == np.arange(k)[:, None])
 
     def member_costs(self, is_member: Array) -> Array:
         """The same for clusters that may overlap, each a row of `is_member`."""
-        members = is_member.astype(np.float64)
+        weights, n_starts = is_member / self.divisors, len(self.held)
 
         def product(starts: range) -> Array:
-            block = self.traces[starts.start : starts.stop]
-            return (block @ members.T).T @ block
+            total = np.zeros(weights.shape)
+            for _, block in self._blocks(starts, slice(None), STARTS_AT_ONCE):
+                total += (block @ weights.T).T @ block
+            return total
 
-        blocks = spans(0, len(self.traces), STARTS_AT_ONCE)
-        products = sum(self.run(product, blocks)) / len(self.traces)
-        spread = members.sum(axis=1)[:, None] * self._norms - 2 * products
-        return spread + (members @ self._norms)[:, None]
+        tasks = spans(0, n_starts, max(STARTS_AT_ONCE, ceil_div(n_starts, MOST_TASKS)))
+        products = sum(self.run(product, tasks)) / (n_starts * self.divisors)
+        spread = is_member.sum(axis=1)[:, None] * self._norms - 2 * products
+        return spread + (is_member @ self._norms)[:, None]
 
 
 def centre(traces: DeviceArray) -> DeviceArray:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from gpuburst.engine.scheduler import Engine
 from gpuburst.stats.distances import Distances, Pairs, Traces
 
 FEW_LENGTHS = 2048  # all pairs of so many cost little
-LARGE_MATRIX = 1 << 27  # values
+MANY_VALUES = 1 << 24  # a W-T matrix with more is held as counts, which takes a little longer
+LARGE_MATRIX = 1 << 30  # bytes
 LONGEST_WINDOW = 2**30
 MOST_GRID = 10**6
 
@@ -64,10 +66,19 @@ class Plan:
     def _n_starts(self, longest: int) -> int:
         return min(count_starts(self.signals, longest), self.positions or 2**62)
 
-    def _holds_pairs(self, size: int, n_starts: int) -> bool:
+    def _holds_counts(self, size: int, longest: int) -> bool:
+        is_share = self.statistic in ("frequency", "hapax", "ttr")
+        return is_share and size * self._n_starts(longest) > MANY_VALUES
+
+    def _matrix_bytes(self, size: int, longest: int) -> int:
+        each = np.min_scalar_type(longest).itemsize if self._holds_counts(size, longest) else 8
+        return each * size * self._n_starts(longest)
+
+    def _holds_pairs(self, size: int, longest: int) -> bool:
         """Whether all pairs are cheap, or else take less room than a large W-T matrix."""
-        is_large = size * n_starts > LARGE_MATRIX
-        return self.positions is None or size <= FEW_LENGTHS or (is_large and size < n_starts)
+        if self.positions is None or size <= FEW_LENGTHS:
+            return True
+        return self._matrix_bytes(size, longest) > max(LARGE_MATRIX, 8 * size**2)
 
     def check(self, size: int, longest: int, k: int) -> int:
         """Refuse work that does not fit in memory, or return the bytes that it takes."""
@@ -78,10 +89,10 @@ class Plan:
         else:
             scratch = 24 * n_starts
             check_memory(scratch, f"{n_starts:,} starts", "Give fewer --positions.")
-        if self._holds_pairs(size, n_starts):
+        if self._holds_pairs(size, longest):
             held = size * (size * (8 if self.positions else 4) + 48 * k)
         else:
-            held = 8 * size * (n_starts + 1000 + 200 * k + k**2 * (1 + n_starts // 256))
+            held = self._matrix_bytes(size, longest) + 8 * size * (1000 + 200 * k + 10 * k**2)
         remedy = "Use log-spaced lengths, as in --grid 200."
         check_memory(held, f"Choosing among {size:,} lengths", remedy)
         return scratch + held
@@ -96,8 +107,11 @@ class Plan:
         def run(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
             return engine.here.map(lambda _, item: work(item), items, "Choosing")
 
-        if self._holds_pairs(len(lengths), self._n_starts(lengths[-1])):
+        if self._holds_pairs(len(lengths), longest := int(lengths[-1])):
             pairs = self.pairs(engine, lengths, np.float32)
             return Pairs(pairs.matrix, pairs.unit, run)
-        ranks = draw_ranks(count_starts(self.signals, lengths[-1]), self.positions, self.seed)
-        return Traces(trace_matrix(engine, self.signals, self.statistic, lengths, ranks, True), run)
+        ranks = draw_ranks(count_starts(self.signals, longest), self.positions, self.seed)
+        matrix = partial(trace_matrix, engine, self.signals, self.statistic, lengths, ranks)
+        if self._holds_counts(len(lengths), longest):
+            return Traces(matrix("counts"), run, lengths)
+        return Traces(matrix("centred"), run)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -35,11 +35,16 @@ def trace_matrix(
     statistic: Statistic,
     lengths: Array,
     ranks: Array,
-    centred: bool = False,
+    form: Literal["plain", "centred", "counts"] = "plain",
 ) -> Array:
-    """The statistic at the valid starts of ascending `ranks` (rows) and each length (columns)."""
+    """The statistic at the valid starts of ascending `ranks` (rows) and each length (columns).
+
+    As counts, it is multiplied by the length and held in the smallest type that fits.
+    """
     longest = int(lengths[-1])
-    matrix = np.empty((len(ranks), len(lengths)))
+    matrix = np.empty(
+        (len(ranks), len(lengths)), np.min_scalar_type(longest) if form == "counts" else float
+    )
     row_bytes = 8 * (longest if callable(statistic) else len(lengths))
     most = max(1, min(engine.budget // row_bytes, ceil_div(len(ranks), len(engine.devices))))
     before = offsets_of([count_starts([signal], longest) for signal in signals])
@@ -56,9 +61,13 @@ def trace_matrix(
         signal, starts = signals[item[0]], item[1]
         if callable(statistic):
             _call(signal, statistic, starts, lengths, rows)
+        elif form == "counts":
+            _launch(device, signal, statistic, starts, lengths, shares := np.empty(rows.shape))
+            shares *= lengths
+            np.rint(shares, out=rows, casting="unsafe")
         else:
             _launch(device, signal, statistic, starts, lengths, rows)
-        if centred:
+        if form == "centred":
             centre(rows)
 
     engine.fill(task, items, "Windows", outputs)
@@ -120,7 +129,7 @@ def sampled_distances(
 ) -> Array:
     """D for all pairs of `lengths`. The W-T matrix is never held whole."""
     blocks = (
-        trace_matrix(engine, signals, statistic, lengths, ranks[rows.start : rows.stop], True)
+        trace_matrix(engine, signals, statistic, lengths, ranks[rows.start : rows.stop], "centred")
         for rows in spans(0, len(ranks), max(1, BLOCK_BYTES // (8 * len(lengths))))
     )
     return gram_distances(engine, blocks, len(ranks), len(lengths))

@@ -39,7 +39,7 @@ MEANINGS = {
     "baseline_window": "The length that data with no structure would give.",
     "covers": "How many lengths this one stands for.",
     "share_used": "The share of positions at which the longest window fits.",
-    "cluster": "Inputs with the same number chose similar lengths.",
+    "cluster": "Inputs with the same number have similar scale profiles.",
     # Calibration
     "null": "How the data was made so that nothing differs.",
     "rejected": "The share of words whose p-values are not uniform.",
