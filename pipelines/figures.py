@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogLocator
 
 ORANGE, BLUE, GREEN, PINK, GREY = "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#b0b0b0"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, "#e69f00", "#56b4e9")
@@ -76,4 +77,6 @@ def draw_spread(ax: Any, table: pd.DataFrame, key: str) -> None:
     names = [plain(label) for label in labels]
     ax.set_xticks(np.arange(len(names)), names, rotation=90 * (len("".join(names)) > 60))
     ax.set(yscale="log", xlim=(-0.6, len(names) - 0.4))
-    ax.yaxis.set_major_formatter("{x:,.0f}")
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    ax.yaxis.set_major_formatter("{x:,g}")
+    ax.yaxis.set_minor_formatter("")

@@ -102,12 +102,18 @@ def samples(
 
 def scales(study: Study, *, process: Process, **options: Any) -> Outputs:
     """Experiment 4: the frequency at the chosen lengths, over the rate that made the sequence."""
-    result = study.call(gb.windows, process.draw(), **options)
-    figure, (ax,) = panels(1, size=(11, 3.8))
-    ax.plot(process.chances(), "--", color="#d55e00", linewidth=1, label="true rate", zorder=3)
+    events = process.draw()
+    result = study.call(gb.windows, events, **options)
+    figure, axes = panels(len(result.table), 1, (10, 2), sharex=True)
+    for ax, window in zip(axes, result.table["window"], strict=True):
+        frequencies = gb.window_counts(events, window) / window
+        ax.plot(
+            np.arange(len(frequencies)) + window / 2, frequencies, lw=0.8, label="in the window"
+        )
+        ax.plot(process.chances(), linewidth=0.8, label="true rate")
+        ax.set_title(f"window {window:,}")
     yield "windows.tsv", result
-    result.plot(ax, kind="trace")
-    yield "trace.png", figure
+    yield "trace.png", finish(figure, "position", "frequency")
 
 
 def words(
