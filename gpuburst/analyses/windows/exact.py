@@ -1,5 +1,6 @@
 """The distances between the means of windows, over all starts. docs/windows.md derives them."""
 
+import itertools
 from collections import defaultdict
 from typing import Any
 
@@ -78,7 +79,7 @@ def _variogram(engine: Engine, signal: Signal, longest: int) -> Array:
 
     def task(device: Device, run: slice) -> Array:
         first, last = int(starts[run.start]), run.stop - 1
-        values = device.put(signal.read(first, int(starts[last] + counts[last]) + longest - 1))
+        values = signal.read(first, int(starts[last] + counts[last]) + longest - 1)
         by_size = defaultdict(list)
         for start, count in zip((starts[run] - first).tolist(), counts[run].tolist(), strict=True):
             by_size[_power_of_two(count + 2 * longest)].append(
@@ -100,21 +101,22 @@ def _power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
 
 
-def _block_variogram(
-    device: Device, size: int, blocks: list[DeviceArray], longest: int
-) -> DeviceArray:
+def _block_variogram(device: Device, size: int, blocks: list[Array], longest: int) -> DeviceArray:
     """Each block holds its starts and a tail of `longest` − 1, and is centred on its own mean."""
     xp, tail_size = device.xp, _power_of_two(2 * longest)
     whole, tail, ends = xp.zeros(size // 2 + 1), xp.zeros(tail_size // 2 + 1), xp.zeros(longest)
     rows = min(len(blocks), max(2, (device.cache or device.budget) // (32 * size)))
     centred, tails = xp.zeros((rows, size)), xp.zeros((rows, tail_size))
     for batch in spans(0, len(blocks), rows):
-        for row, block in enumerate(blocks[batch.start : batch.stop]):
-            centred[row, : len(block)], centred[row, len(block) :] = block, 0
-            own = centred[row, : len(block)]
-            own -= own[:1].copy()  # a constant then gives exact zeros, which a mean may not
-            own -= own.mean()
-            tails[row, : longest - 1] = own[len(block) - longest + 1 :]
+        done = 0
+        for length, alike in itertools.groupby(blocks[batch.start : batch.stop], len):
+            values = device.put(np.array(list(alike)))  # together, as each call costs a GPU time
+            places = slice(done, done := done + len(values))
+            centred[places, :length], centred[places, length:] = values, 0
+            own = centred[places, :length]
+            own -= own[:, :1].copy()  # a constant then gives exact zeros, which a mean may not
+            own -= own.mean(axis=1, keepdims=True)
+            tails[places, : longest - 1] = own[:, length - longest + 1 :]
         for power, part in ((whole, centred), (tail, tails)):
             spectra = xp.fft.rfft(part[: len(batch)])
             power += (spectra.real**2 + spectra.imag**2).sum(axis=0)

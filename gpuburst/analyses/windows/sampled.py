@@ -90,7 +90,7 @@ def _launch(
         kernel, values = kernels.trace_mean, np.asarray(signal.read(first, stop), np.float64)
     traces = rows if device.xp is np else device.empty(rows.shape, rows.dtype)
     arrays = map(device.put, (values, starts - first, lengths))
-    device.launch(kernel, *arrays, *options, traces, threads=len(starts))
+    device.launch(kernel, *arrays, *options, traces, warps=len(starts))
     if traces is not rows:
         rows[:] = device.get(traces)
 
