@@ -10,7 +10,7 @@ from gpuburst.core.arrays import Array, ceil_div, spans
 from gpuburst.store.base import Indicator, Store
 from gpuburst.store.saved import saved_indicator
 
-BLOCK_WORDS = 1 << 19
+BLOCK_WORDS = 1 << 18
 
 
 @dataclass(frozen=True)
