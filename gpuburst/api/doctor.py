@@ -51,9 +51,10 @@ def doctor() -> Diagnosis:
         *([gpu.name for gpu in gpus] or [f"No GPU: {find_gpus()[1]}."]),
     ]
     answers: dict[str, list[np.ndarray]] = {name: [] for name in CHECKS}
+    devices: list[Device] = [Cpu(), *gpus]
     rows = [
         (device.name.split()[0], name, _judge(check, device, answers[name]))
-        for device in [Cpu(), *gpus]
+        for device in devices
         for name, check in CHECKS.items()
     ]
     return Diagnosis(summary, pd.DataFrame(rows, columns=["device", "check", "result"]))
