@@ -125,6 +125,7 @@ STREAMED = {
     "gaps and burstiness, streamed": many_gaps,
     "calibrate, streamed": many_splits,
     "scan, streamed": long_scan,
+    "windows, streamed": long_series,
     "windows, sampled and streamed": partial(long_series, positions=30_000),
 }
 VERBS: dict[str, Callable[[str], pd.DataFrame]] = {
