@@ -55,8 +55,8 @@ def smallest_p(events: Any, window: int, rate: float, method: str) -> float:
     """A scan reports regions under its level, so any p-value above 0.999 is taken as 1."""
     if not events.any():
         return 1
-    options = {"tail": "high", "rate": rate, "method": method, "alpha": 0.999} | IN_PROCESS
-    regions = gb.scan(events, window=window, **options).table
+    options: dict[str, Any] = {"tail": "high", "rate": rate, "method": method, "alpha": 0.999}
+    regions = gb.scan(events, window=window, **options, **IN_PROCESS).table
     return float(10 ** min(regions["log10_p"], default=0))
 
 
