@@ -4,9 +4,13 @@
 """
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import erfc, ndtr, stdtr
 
 from gpuburst.core.arrays import Array
+
+# sqrt(h / sinh h) at h = s / 2, in powers of s.
+T_SERIES = (1, 0, -1 / 48, 0, 1 / 2560, 0, -61 / 7_741_440, 0, 1261 / 7_431_782_400)
+LEAST_SERIES_FREEDOM, MOST_SERIES_LOG = 30, 0.5  # within these, p is right to 10 digits
 
 
 def difference(pair: Array) -> Array:
@@ -34,14 +38,35 @@ def normal_p(z: Array) -> Array:
     return 2 * ndtr(-np.abs(z))
 
 
+def t_p(t: Array, freedom: Array) -> Array:
+    """Student's two-tailed p-value, several times as fast as by `stdtr`.
+
+    p is in proportion to the integral of exp(-s·rate) / sqrt(2 sinh(s/2)) from `log` to infinity.
+    Taken term by term, that is a normal tail plus a polynomial in `log`.
+    """
+    log = np.minimum(np.log1p(t * t / freedom), MOST_SERIES_LOG)
+    rate = freedom / 2 - 0.25
+    inverse, whole, polynomial = 1 / rate, np.full_like(t, T_SERIES[-1]), np.zeros_like(t)
+    for power in reversed(range(len(T_SERIES) - 1)):
+        polynomial *= log
+        polynomial += whole
+        whole *= inverse
+        whole *= power + 0.5
+        whole += T_SERIES[power]
+    root = np.sqrt(rate * log)
+    p = erfc(root) + root * np.exp(-rate * log) * polynomial / (np.sqrt(np.pi) * rate * whole)
+    rest = np.flatnonzero((freedom < LEAST_SERIES_FREEDOM) | (log == MOST_SERIES_LOG))
+    p[rest] = 2 * stdtr(freedom[rest], -np.abs(t[rest]))
+    return p
+
+
 def welch(means: Array, squares: Array, sizes: tuple[int, int]) -> tuple[Array, Array]:
     """t and its p-value, with the unbiased variances."""
-    n = np.array(sizes, float)[:, None]
-    errors = squares / (n * (n - 1))
-    t = _standardised(difference(means), errors.sum(axis=0))
-    with np.errstate(invalid="ignore"):
-        freedom = 1 / ((errors / errors.sum(axis=0)) ** 2 / (n - 1)).sum(axis=0)
-    return t, 2 * stdtr(np.nan_to_num(freedom, nan=1), -np.abs(t))
+    of_a, of_b = (own / (n * (n - 1.0)) for own, n in zip(squares, sizes, strict=True))
+    variance = of_a + of_b
+    t = _standardised(difference(means), variance)
+    share = of_a / np.maximum(variance, np.finfo(float).tiny)
+    return t, t_p(t, 1 / (share**2 / (sizes[0] - 1) + (1 - share) ** 2 / (sizes[1] - 1)))
 
 
 def wilcoxon(ranks: Array, ties: Array, sizes: tuple[int, int]) -> tuple[Array, Array]:
