@@ -149,7 +149,9 @@ def test_other_work_takes_no_outcome_even_without_the_manifest():
 
 def test_a_file_that_is_cut_altered_or_misplaced_is_never_trusted(saved):
     def squares():
-        return Engine("cpu", checkpoint="kept").map(lambda _, n: [n * n] * 3, range(2), "")
+        engine = Engine("cpu", checkpoint="kept")
+        engine.identify("squares")
+        return engine.map(lambda _, n: [n * n] * 3, range(2), "")
 
     squares()
     first, second = sorted(saved)
@@ -200,7 +202,13 @@ def test_an_outcome_comes_back_as_it_was(outcome):
 
 
 def test_a_bad_folder_is_explained():
-    for folder, cause in [("dna.fa", "is a file"), ("dna.fa/in", "Cannot use"), (True, "a folder")]:
+    causes = {
+        "dna.fa": "is a file",
+        "dna.fa/in": "Cannot use",
+        True: "a folder",
+        ".": "other files",
+    }
+    for folder, cause in causes.items():
         with pytest.raises(gb.GpuburstError, match=cause):
             run_job("words", checkpoint=folder)
 

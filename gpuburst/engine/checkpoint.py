@@ -35,6 +35,11 @@ class Checkpoint:
         self.folder = user_path(folder).absolute()
         if self.folder.is_file():
             raise GpuburstError(f"--checkpoint {folder} is a file. Name a folder.")
+        # The user is told to delete a checkpoint, so it shares its folder with nothing.
+        if any(self.folder.glob("[!.]*")) and not (self.folder / MANIFEST).exists():
+            raise GpuburstError(
+                f"--checkpoint {folder} holds other files. Name a new or an empty folder."
+            )
         self._fingerprints = Fingerprints()
 
     def claim(self, verb: str, parts: dict[str, Any]) -> None:
