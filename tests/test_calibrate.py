@@ -19,6 +19,7 @@ from gpuburst.analyses.calibrate import trials
 from gpuburst.analyses.calibrate.closed_forms import CLOSED_FORMS
 from gpuburst.analyses.calibrate.cutting import choose_sizes
 from gpuburst.analyses.calibrate.splits import NULLS, Null, Words
+from gpuburst.analyses.calibrate.tallies import LEVELS
 from gpuburst.analyses.word_blocks import word_keys
 from gpuburst.analyses.word_tests import TESTS
 from gpuburst.engine.devices import Cpu
@@ -26,6 +27,7 @@ from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.occurrences import Ragged
 from gpuburst.kernels.pvalues import distinct_in_rows
 from gpuburst.stats import uniformity
+from gpuburst.stats.text_tests import t_p
 
 HERE = Engine.within(Cpu())
 
@@ -151,17 +153,36 @@ def test_the_tables_follow_from_the_pvalues_by_scipy(texts):
             assert getattr(row, column) == np.mean(tested.pvalue * len(p) * 3 <= 0.01)
             np.testing.assert_allclose(words[distance][p.index], tested.statistic, atol=1e-12)
         histogram = result.histograms.loc[row.null, row.test, row.min_count].cumsum() / p.size
-        for name, level in trials.LEVELS.items():
+        for name, level in LEVELS.items():
             by_split = (p <= level).mean()
             assert getattr(row, f"false_positive_{name}") == pytest.approx(by_split.mean())
             assert getattr(row, f"false_positive_{name}_se") == pytest.approx(by_split.sem())
             assert histogram[level] == pytest.approx(by_split.mean())
 
 
-@pytest.mark.parametrize("n", [2, 10, 100, 500])
+@pytest.mark.parametrize("n", [2, 10, 100, 500, uniformity.MOST_EXACT + 1])
 def test_critical_distances_have_their_level(n):
     both, one = uniformity.critical_distances(n, 0.01)
-    assert [stats.kstwo.sf(both, n), stats.ksone.sf(one, n)] == pytest.approx([0.01] * 2, 1e-4)
+    assert [stats.kstwo.sf(both, n), stats.ksone.sf(one, n)] == pytest.approx([0.01] * 2, 1e-3)
+
+
+def test_students_t_is_that_of_scipy():
+    sizes = np.geomspace(1e-4, 1e3, 300)
+    t, freedom = np.meshgrid([0, np.inf, *sizes, *-sizes], np.geomspace(1, 1e9, 200))
+    t, freedom = t.ravel(), freedom.ravel()
+    expected = 2 * stats.t.sf(np.abs(t), freedom)
+    np.testing.assert_allclose(t_p(t, freedom), expected, rtol=1e-10, atol=1e-300)
+    assert t_p(t, freedom).max() == 1
+
+
+@pytest.mark.parametrize(
+    ("resamples", "level"), [(18, 0.05), (19, 0.01), (998, 0.001), (999, None)]
+)
+def test_levels_that_few_resamples_cannot_reach_are_named(texts, resamples, level):
+    options = {"test": ["llr", "permutation"], "splits": 2, "word": "w0"}
+    lines = gb.calibrate(texts, resamples=resamples, **options).summary
+    found = [line for line in lines if "cannot reach" in line]
+    assert [f"reach {level} in permutation." in line for line in found] == [True] * bool(level)
 
 
 @given(st.lists(st.lists(st.integers(-5, 5) | st.just(2**62), min_size=7, max_size=7), min_size=1))

@@ -6,7 +6,7 @@ from typing import Any
 import gpuburst as gb
 from gpuburst.cli import options as opt
 from gpuburst.cli.app import Inputs, verb
-from gpuburst.cli.corpora import READING, TEXTS
+from gpuburst.cli.corpora import READING
 
 STUDY = opt.group(
     "The study",
@@ -38,7 +38,7 @@ WORDS = opt.group(
 PVALUES = opt.group("Writing", ("--pvalues FILE", str, "Every p-value. .parquet is the smallest."))
 
 
-@verb(STUDY, SIZES, TEXTS, WORDS, opt.WRITING, PVALUES, opt.DEVICES, opt.SEED, READING)
+@verb(STUDY, SIZES, opt.TEXTS, WORDS, opt.WRITING, PVALUES, opt.DEVICES, opt.SEED, READING)
 def calibrate(inputs: Inputs, **options: Any) -> None:
     """Find how each test behaves on a corpus when nothing differs.
 

@@ -11,11 +11,6 @@ GROUPS = opt.group(
     ("--by COLUMN", str, "The metadata column that gives each text's group."),
     ("--groups A [B]", list[str], "Values, lists (a,b) or ranges (1..9). A alone: A and the rest."),
 )
-TEXTS = opt.group(
-    "Choosing texts",
-    ("--where CONDITION", list[str], "As year=1840..1879, year<1900 or author!=Ouida. Repeatable."),
-    ("--segment N", int, "Cut the texts into pieces of N tokens."),
-)
 WORDS = opt.group(
     "Choosing words",
     ("--word W", list[str], "Only this word. Repeatable."),
@@ -56,7 +51,7 @@ def as_groups(inputs: list[str], options: dict[str, Any]) -> dict[str, Any]:
     return {"source": inputs, **options}
 
 
-@verb(GROUPS, TEXTS, WORDS, COMPARE, opt.WRITING, opt.DEVICES, opt.SEED, READING)
+@verb(GROUPS, opt.TEXTS, WORDS, COMPARE, opt.WRITING, opt.DEVICES, opt.SEED, READING)
 def compare(inputs: Inputs, **options: Any) -> None:
     """Find the words that differ between two groups of texts.
 
@@ -68,7 +63,7 @@ def compare(inputs: Inputs, **options: Any) -> None:
     deliver(Comparison, gb.compare, as_groups(inputs, options))
 
 
-@verb(SHOW, GROUPS, TEXTS, opt.WRITING, READING)
+@verb(SHOW, GROUPS, opt.TEXTS, opt.WRITING, READING)
 def show(inputs: Inputs, **options: Any) -> None:
     """Show a word's counts by text, or its contexts.
 
@@ -80,7 +75,7 @@ def show(inputs: Inputs, **options: Any) -> None:
     deliver(Evidence, gb.show, as_groups(inputs, options))
 
 
-@verb(WORDS, TEXTS, THRESHOLDS, opt.WRITING, opt.DEVICES, opt.SEED, READING)
+@verb(WORDS, opt.TEXTS, THRESHOLDS, opt.WRITING, opt.DEVICES, opt.SEED, READING)
 def burstiness(inputs: Inputs, **options: Any) -> None:
     """Measure how bursty and how dispersed each word is.
 

@@ -7,6 +7,8 @@ from scipy.special import smirnovi
 
 from gpuburst.core.arrays import Array
 
+MOST_EXACT = 10_000  # values. The exact distribution is too slow for a million
+
 
 def distances(p: Array) -> Array:
     """Over the last axis, in two rows: two-sided, and in the direction of too many small values."""
@@ -22,4 +24,7 @@ def critical_distances(n: int, alpha: float) -> Array:
 
     So far out, the chance of passing both one-sided limits is under a millionth of `alpha`.
     """
-    return smirnovi(n, [alpha / 2, alpha])
+    chances = np.array([alpha / 2, alpha])
+    if n > MOST_EXACT:
+        return np.sqrt(-np.log(chances) / (2 * n)) - 1 / (6 * n)
+    return smirnovi(n, chances)

@@ -61,8 +61,7 @@ class Deals:
 
     def _moments(self, cells: Array) -> tuple[Array, Array, tuple[int, int]]:
         counts, squares = self._both(self._counts, cells), self._both(self._squares, cells)
-        whole, rest = np.divmod(counts, self.sizes[0])  # keeps equal counts' squares at exactly 0
-        centred = squares - whole * (counts + rest) - rest**2 / self.sizes[0]
+        centred = (self.sizes[0] * squares - counts**2) / self.sizes[0]  # fits: see MOST_TOKENS
         return counts / self.sizes[0], centred, self.sizes
 
     def _of_counts(self, test: Callable[[Array, Array], Array]) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from gpuburst.analyses.texts.collection import Texts, count_words
-from gpuburst.core.arrays import Array
+from gpuburst.core.arrays import Array, offsets_of
 from gpuburst.core.errors import GpuburstError, check_whole
 from gpuburst.core.wording import counted
 
@@ -86,10 +86,12 @@ def _tokens_at_random(
     texts: Texts, drawn: Array, length: int, random: np.random.Generator
 ) -> Array:
     """A word past the vocabulary stands for the tokens that the matrix leaves out."""
-    by_text, parts = texts.counts[:, drawn].tocsc(), []
-    for column, total in enumerate(texts.lengths[drawn]):
-        own = slice(*by_text.indptr[column : column + 2])
-        words, ends = np.append(by_text.indices[own], len(texts.vocabulary)), by_text.data[own]
-        chosen = random.choice(max(total, ends.sum()), length, replace=False)
-        parts.append(words[np.cumsum(ends).searchsorted(chosen, side="right")])
-    return np.concatenate(parts).astype(np.uint32)
+    by_text = texts.counts[:, drawn].tocsc()
+    starts = offsets_of(by_text.data)
+    firsts, held = starts[by_text.indptr[:-1], None], np.diff(starts[by_text.indptr])
+    totals = np.maximum(texts.lengths[drawn], held).tolist()
+    chosen = np.array([random.choice(total, length, replace=False) for total in totals])
+    entries = np.where(
+        chosen < held[:, None], starts.searchsorted(firsts + chosen, "right") - 1, -1
+    )
+    return np.append(by_text.indices, len(texts.vocabulary)).astype(np.uint32)[entries.ravel()]

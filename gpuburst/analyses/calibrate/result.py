@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpuburst.analyses.calibrate.trials import LEVELS, Run
+from gpuburst.analyses.calibrate.tallies import LEVELS, Totals
 from gpuburst.analyses.result import Result
 from gpuburst.core.arrays import Array
 from gpuburst.kernels.pvalues import BINS
@@ -16,9 +16,8 @@ from gpuburst.output.plots import calibration
 from gpuburst.stats import uniformity
 
 UNIFORMITY_LEVEL = 0.01
+VERDICTS = ["rejected", "anticonservative"]
 KEYS = ["null", "test", "min_count"]
-
-Tallies = dict[str, list[Run]]  # for each null
 
 
 @dataclass(repr=False, eq=False)
@@ -56,52 +55,44 @@ class Calibration(Result):
 
 
 def make_tables(
-    tallies: Tallies, tests: list[str], words: pd.DataFrame, floors: dict[int, int]
+    totals: Totals, nulls: list[str], tests: list[str], floors: list[int], words: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The table, its words and its histograms. `floors` says how many words reach each count."""
-    rows, by_word, histograms = [], [], []
-    for null, runs in tallies.items():
-        for index, test in enumerate(tests):
-            for min_count, n_words in floors.items():
-                own = [found[index] for block, found in runs if block.stop <= n_words]
-                by_split = np.sum([tally.by_split for tally in own], axis=0) / n_words
-                splits, key = (
-                    by_split.shape[1],
-                    dict(zip(KEYS, (null, test, min_count), strict=True)),
-                )
-                distances = np.hstack([tally.distances for tally in own])
-                level = UNIFORMITY_LEVEL / (n_words * len(tests))
-                is_far = distances >= uniformity.critical_distances(splits, level)[:, None]
-                verdicts = {"rejected": is_far[0], "anticonservative": is_far[1]}
-                rows.append(
-                    key
-                    | {"words": n_words}
-                    | {name: flags.mean() for name, flags in verdicts.items()}
-                    | _by_level(by_split.mean(axis=1))
-                    | _by_level(by_split.std(axis=1, ddof=1) / np.sqrt(splits), "_se")
-                )
-                rates = np.hstack([tally.by_word for tally in own]) / splits
-                measures = {"ks": distances[0], "ks_anticonservative": distances[1]} | verdicts
-                by_word.append(
-                    pd.DataFrame(key | dict(words[:n_words]) | measures | _by_level(rates))
-                )
-                histograms.append(sum(tally.histogram for tally in own))
-    table = pd.DataFrame(rows)
+    """The table, its words and its histograms. `totals.stops` words reach each of `floors`."""
+    index = pd.MultiIndex.from_product([nulls, tests, floors], names=KEYS)
+    table, splits = index.to_frame(index=False), totals.by_split.shape[-1]
+    sizes = np.tile(totals.stops, len(nulls) * len(tests))
+
+    row = np.repeat(np.arange(len(table)), sizes)
+    word = np.concatenate([np.arange(size) for size in sizes])
+    distances, by_word = (
+        each.reshape(-1, *each.shape[2:])[row // len(floors), :, word].T
+        for each in (totals.distances, totals.by_word)
+    )
+    levels = UNIFORMITY_LEVEL / (sizes * len(tests))
+    critical = np.array([uniformity.critical_distances(splits, level) for level in levels])
+    verdicts = dict(zip(VERDICTS, distances >= critical[row].T, strict=True))
+    described = {name: table[name].array.take(row) for name in KEYS}
+    described |= {name: words[name].array.take(word) for name in words}
+    described |= {"ks": distances[0], "ks_anticonservative": distances[1]} | verdicts
+
+    by_split = totals.by_split.reshape(len(table), len(LEVELS), splits)
+    table = table.assign(
+        words=sizes,
+        **{name: np.bincount(row, flags) / sizes for name, flags in verdicts.items()},
+        **_by_level(by_split.mean(axis=-1).T / sizes),
+        **_by_level(by_split.std(axis=-1, ddof=1).T / np.sqrt(splits) / sizes, "_se"),
+    )
     ends = np.arange(1, BINS + 1) / BINS
-    counted = pd.DataFrame(np.array(histograms), pd.MultiIndex.from_frame(table[KEYS]), ends)
-    return table, pd.concat(by_word, ignore_index=True), counted
+    histograms = pd.DataFrame(totals.histograms.reshape(-1, BINS), index, ends)
+    return table, pd.DataFrame(described | _by_level(by_word / splits), copy=False), histograms
 
 
 def _by_level(values: Array, ending: str = "") -> dict[str, Any]:
     return {f"false_positive_{name}{ending}": x for name, x in zip(LEVELS, values, strict=True)}
 
 
-def pvalue_table(tallies: Tallies, tests: list[str], words: pd.Series, splits: int) -> pd.DataFrame:
-    p = np.empty((len(tallies), len(tests), len(words), splits))
-    for own, runs in zip(p, tallies.values(), strict=True):
-        for block, found in runs:
-            own[:, block.start : block.stop] = [tally.p for tally in found]
-    axes = {"null": list(tallies), "test": tests, "word": words, "split": range(splits)}
+def pvalue_table(p: Array, nulls: list[str], tests: list[str], words: pd.Series) -> pd.DataFrame:
+    axes = {"null": nulls, "test": tests, "word": words, "split": range(p.shape[-1])}
     codes = pd.MultiIndex.from_product([range(size) for size in p.shape]).codes
     columns = {
         name: pd.Categorical.from_codes(own, labels) if name != "split" else own.astype(np.int32)

@@ -8,20 +8,18 @@ import numpy as np
 
 from gpuburst.analyses.calibrate.closed_forms import CLOSED_FORMS, Deals
 from gpuburst.analyses.calibrate.splits import ROUND, Null, Words
+from gpuburst.analyses.calibrate.tallies import Tally, Totals
 from gpuburst.analyses.word_tests import TESTS
 from gpuburst.analyses.word_tests.base import Plan, WordTest
 from gpuburst.core.arrays import Array, spans
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.compiler import Device
-from gpuburst.kernels.pvalues import count_small
-from gpuburst.stats import uniformity
-
-LEVELS = {"05": 0.05, "01": 0.01, "001": 0.001}
 
 # The jobs follow from the data and the settings alone, so a checkpoint suits any engine.
 ENTRIES_AT_ONCE = 1 << 21
-PVALUES_AT_ONCE = 1 << 17  # of one test, which then stay in the cache
-FEWEST_JOBS, SHORTEST_JOB_SECONDS, LONGEST_JOB_SECONDS = 16, 0.01, 1.0
+PVALUES_AT_ONCE = 1 << 19  # of one test. With fewer, threads queue for the GIL
+WORDS_AT_ONCE, MOST_PVALUES_AT_ONCE = 32, 1 << 21  # with many splits, words still share each deal
+FEWEST_JOBS, SHORTEST_JOB_SECONDS, LONGEST_JOB_SECONDS = 16, 0.05, 1.0
 ROW_ENTRIES = 20  # what a word costs beside its occurrences
 SECONDS_PER_ENTRY, SECONDS_PER_DEALT_ENTRY, SECONDS_PER_OWN_VALUE = 3e-9, 1e-10, 1e-8
 SECONDS_PER_RESAMPLE = {
@@ -32,19 +30,6 @@ SECONDS_PER_RESAMPLE = {
     "iat-weibull": 7e-10,
     "iat-separate": 8e-10,
 }
-
-
-class Tally(NamedTuple):
-    """What is kept of one test's p-values for some words."""
-
-    distances: Array  # two-sided and anti-conservative, by words
-    by_word: Array  # false positives: levels by words
-    by_split: Array  # and levels by splits
-    histogram: Array
-    p: Array  # words by splits, with no words unless they are to be kept
-
-
-Run = tuple[range, list[Tally]]  # some words, and each test's tally of them
 
 
 class Job(NamedTuple):
@@ -64,20 +49,29 @@ class Trials:
 
     def run(
         self, engine: Engine, nulls: list[Null], words: Words, stops: list[int]
-    ) -> tuple[dict[str, list[Run]], list[str]]:
-        """For each null the tallies of runs of words, and the tests that gave NaN.
-
-        No run passes one of `stops`.
-        """
+    ) -> tuple[Totals, list[str]]:
+        """The totals of the first so many words for each of `stops`, and the tests with a NaN."""
         jobs = [job for null in nulls for job in self._jobs(null, words, stops)]
-        outcomes, undefined = zip(*engine.map(self._run_job, jobs, "Calibrating"), strict=True)
-        done = zip(jobs, outcomes, strict=True)
-        runs: dict[str, list[Run]] = {null.name: [] for null in nulls}
-        for (null, block), group in itertools.groupby(done, lambda each: each[0][:2]):
-            found = [outcome for _, outcome in group]
-            whole = found[0] if len(found) == 1 else map(self._tally, np.concatenate(found, -1))
-            runs[null.name].append((block, list(whole)))
-        return runs, sorted(set().union(*undefined))
+        totals = Totals((len(nulls), len(self.tests)), stops, self.splits, self.keeps_p)
+        pieces: dict[tuple[Null, range], dict[int, Any]] = {}
+        undefined: set[str] = set()
+
+        def take(number: int, outcome: tuple[list[Any], list[str]]) -> None:
+            job, found = jobs[number], outcome[0]
+            undefined.update(outcome[1])
+            if len(job.splits) < self.splits:
+                own = pieces.setdefault(job[:2], {})
+                own[job.splits.start] = found
+                if sum(each[0].shape[1] for each in own.values()) < self.splits:
+                    return
+                del pieces[job[:2]]
+                joined = np.concatenate([own[start] for start in sorted(own)], -1)
+                found = [Tally.of(p, self.keeps_p) for p in joined]
+            for test, tally in enumerate(found):
+                totals.add(nulls.index(job.null), test, job.block, tally)
+
+        engine.fold(self._run_job, jobs, "Calibrating", take)
+        return totals, sorted(undefined)
 
     def _is_closed(self, name: str, null: Null) -> bool:
         return null.name == "texts" and name in CLOSED_FORMS and self.tests[name] == TESTS[name]
@@ -99,7 +93,8 @@ class Trials:
         """A job takes a run of words through all splits, or a very common word through some."""
         seconds, jobs = self._seconds(null, words.positions.sizes), []
         longest = np.clip(seconds.sum() / FEWEST_JOBS, SHORTEST_JOB_SECONDS, LONGEST_JOB_SECONDS)
-        filled = np.cumsum(np.maximum(seconds / longest, self.splits / PVALUES_AT_ONCE))
+        at_once = np.clip(WORDS_AT_ONCE * self.splits, PVALUES_AT_ONCE, MOST_PVALUES_AT_ONCE)
+        filled = np.cumsum(np.maximum(seconds / longest, self.splits / at_once))
         cuts = np.union1d(np.flatnonzero(np.diff(filled // 1)) + 1, [0, *stops])
         for block in itertools.starmap(range, itertools.pairwise(cuts.tolist())):
             own, per_split = words.select(np.array(block)), seconds[block].sum() / self.splits
@@ -125,9 +120,6 @@ class Trials:
                     undefined.add(name)
         deals = Deals(device, null.count(job.words), null.length, null.deals, job.splits)
         found = (p[name] if name in p else CLOSED_FORMS[name](deals) for name in self.tests)
-        is_whole = len(job.splits) == self.splits
-        return [self._tally(each) if is_whole else each for each in found], sorted(undefined)
-
-    def _tally(self, p: Array) -> Tally:
-        counts = count_small(p, np.array(list(LEVELS.values())))
-        return Tally(uniformity.distances(p), *counts, p if self.keeps_p else np.empty((0, 0)))
+        if len(job.splits) < self.splits:
+            return list(found), sorted(undefined)
+        return [Tally.of(each, self.keeps_p) for each in found], sorted(undefined)

@@ -9,7 +9,8 @@ import pandas as pd
 from gpuburst.analyses.calibrate.cutting import choose_sizes, cut
 from gpuburst.analyses.calibrate.result import Calibration, make_tables, pvalue_table
 from gpuburst.analyses.calibrate.splits import NULLS, Null, Words
-from gpuburst.analyses.calibrate.trials import LEVELS, Trials
+from gpuburst.analyses.calibrate.tallies import LEVELS
+from gpuburst.analyses.calibrate.trials import SECONDS_PER_RESAMPLE, Trials
 from gpuburst.analyses.result import strings
 from gpuburst.analyses.texts.collection import Texts
 from gpuburst.analyses.texts.loading import load_texts
@@ -120,15 +121,16 @@ def calibrate(
     study = {"null": names, "n_texts": n_texts, "text_length": length, "min_count": floors}
     study |= {"splits": trials.splits, "resamples": trials.resamples, "seed": seed}
     engine.identify("calibrate", input=positions, test=tests, pvalues=trials.keeps_p, **study)
-    tallies, undefined = trials.run(engine, nulls, words, list(reaching.values()))
+    totals, undefined = trials.run(engine, nulls, words, list(reaching.values()))
 
     described = _describe(engine.here, texts, chosen, positions, has_order)
-    table, by_word, histograms = make_tables(tallies, list(tests), described, reaching)
+    table, by_word, histograms = make_tables(totals, names, list(tests), list(reaching), described)
     summary = [
         *texts.summary,
         f"Tested {counted(len(chosen), 'word')} in {trials.splits:,} splits, on {engine.name}.",
         *note("Count thresholds that no word reaches", floors[len(reaching) :]),
         *note("Tests that gave NaN, which counts as p = 1", undefined),
+        *_out_of_reach(trials),
         *_findings(table),
     ]
     settings = {
@@ -141,7 +143,7 @@ def calibrate(
     }
     raw = None
     if trials.keeps_p:
-        raw = pvalue_table(tallies, list(tests), described["word"], trials.splits)
+        raw = pvalue_table(totals.p, names, list(tests), described["word"])
     result = Calibration(table, settings, summary, texts.sources, by_word, histograms, raw)
     if path and raw is not None:
         result.save_table(raw, path, force)
@@ -179,20 +181,29 @@ def _describe(
     return pd.DataFrame(columns)
 
 
+def _out_of_reach(trials: Trials) -> list[str]:
+    """A rate of 0 says nothing of a test whose p-values cannot be so small."""
+    names = [name for name in trials.tests if name in (*SECONDS_PER_RESAMPLE, "statistic")]
+    levels = [level for level in LEVELS.values() if level * (1 + trials.resamples) < 1]
+    if not (names and levels):
+        return []
+    return [
+        f"With {counted(trials.resamples, 'resample')}, p cannot reach {max(levels)} in "
+        f"{listed(names, 99)}. Raise --resamples to test that level."
+    ]
+
+
 def _findings(table: pd.DataFrame) -> list[str]:
     """For each null, the tests that pass a level by more than chance explains."""
     is_over = np.zeros(len(table), bool)
     for name, level in LEVELS.items():
-        rate, error = (table[f"false_positive_{name}{ending}"] for ending in ("", "_se"))
+        rate, error = (table[f"false_positive_{name}{end}"].to_numpy() for end in ("", "_se"))
         is_over |= rate - 3 * error > level
-    lines = []
-    for null, rows in table.assign(is_over=is_over).groupby("null", sort=False):
-        fails = rows.groupby("test", sort=False)["is_over"].any()
-        for heading, tests in (
-            ("Too many", fails.index[fails]),
-            ("No excess of", fails.index[~fails]),
-        ):
-            lines += [f"{heading} false positives under {null}: {listed(tests, 99)}."] * len(
-                tests[:1]
-            )
-    return lines
+    nulls, tests = (np.array(table[name].unique()) for name in ("null", "test"))
+    failing = is_over.reshape(len(nulls), len(tests), -1).any(axis=-1)
+    return [
+        f"{heading} false positives under {null}: {listed(own.tolist(), 99)}."
+        for null, fails in zip(nulls, failing, strict=True)
+        for heading, own in (("Too many", tests[fails]), ("No clear excess of", tests[~fails]))
+        if len(own)
+    ]
