@@ -82,9 +82,10 @@ def sum_words(bits: DeviceArray, before: DeviceArray, sums: DeviceArray) -> None
         stop = min(block * BLOCK + BLOCK, len(bits))
         for first in range(block * BLOCK, stop, LANES):
             index = first + lane()
-            own = popcount(bits[np.uint64(index)]) if index < stop else 0
+            is_inside = (lane() == 0) | (index < stop)  # on the CPU a constant
+            own = popcount(bits[np.uint64(index)]) if is_inside else 0
             earlier = sum_earlier_lanes(own)
-            if index < stop:
+            if is_inside:
                 sums[np.uint64(index)] = count + earlier
             count += sum_lanes(own)
 
