@@ -139,6 +139,14 @@ def test_an_output_beside_the_inputs_can_be_written_again(run):
         assert len(pd.read_excel("texts/out.xlsx", engine="openpyxl")) == top
 
 
+def test_one_input_has_no_distances_but_keeps_its_table(run):
+    status, _, err = run(
+        "windows a.fa --event G --max-window 20 -k 2 -o w.csv --distances d.csv -q"
+    )
+    assert (status, len(pd.read_csv("w.csv")), os.path.exists("d.csv")) == (0, 2, False)
+    assert "d.csv was not written. A comparison needs two inputs" in err
+
+
 def test_a_name_may_start_with_a_tilde(run):
     assert run("burstiness texts -o ~draft.tsv --report ~draft.html")[0] == 0
     assert pd.read_csv("./~draft.tsv", sep="\t")["word"].tolist() == ["the", "cat", "she"]

@@ -14,11 +14,9 @@ import pyarrow as pa
 
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import check_whole, warn_caller
-from gpuburst.core.paths import PathLike, refuse_overwriting
-from gpuburst.core.paths import check_destination as check_destination
+from gpuburst.core.paths import PathLike, check_destination, refuse_overwriting
 from gpuburst.core.wording import harmless, listed
-from gpuburst.output.plots.files import PLOT_ENDINGS as PLOT_ENDINGS
-from gpuburst.output.plots.files import without_glyph_warnings, write_plot
+from gpuburst.output.plots.files import PLOT_ENDINGS, without_glyph_warnings, write_plot
 from gpuburst.output.plots.fonts import cover_scripts, warn_of_missing
 from gpuburst.output.saving import new_file, save_table
 from gpuburst.output.tables import TABLE_WRITERS

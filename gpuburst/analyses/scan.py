@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpuburst.analyses.result import Result, check_destination, warn
+from gpuburst.analyses.result import Result, warn
 from gpuburst.analyses.scan_findings import (
     FAR_FROM_NULL,
     Findings,
@@ -25,6 +25,7 @@ from gpuburst.analyses.scan_tracks import TRACK_VALUES, profile, track_intervals
 from gpuburst.core.arrays import as_list
 from gpuburst.core.atomic import built_aside
 from gpuburst.core.errors import GpuburstError, check_choice, check_probability, check_whole
+from gpuburst.core.paths import check_destination
 from gpuburst.core.wording import counted
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.regions import FIRST

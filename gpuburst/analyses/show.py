@@ -9,13 +9,14 @@ import pandas as pd
 
 from gpuburst.analyses.result import Result, strings
 from gpuburst.analyses.texts.collection import Texts
-from gpuburst.analyses.texts.groups import LEFT_OUT, all_groups
+from gpuburst.analyses.texts.groups import all_groups
 from gpuburst.analyses.texts.loading import load_texts
 from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError, check_choice, check_whole
 from gpuburst.core.wording import counted
 from gpuburst.output.plots import evidence
 from gpuburst.readers.spans import Locator
+from gpuburst.store.conditions import LEFT_OUT
 
 LONGEST_CONTEXT = 1000
 

@@ -34,10 +34,10 @@ def windows(inputs: Inputs, **options: Any) -> None:
 
     gpuburst windows chr20.fa.gz --event G+C --max-window 10000 -k 5
     """
-    from gpuburst.analyses.result import check_destination
     from gpuburst.analyses.windows.result import PLOT_KINDS, Windows
     from gpuburst.cli.display import deliver
     from gpuburst.core.errors import check_choice
+    from gpuburst.core.paths import check_destination
 
     distances, plot_kind = options.pop("distances", None), options.pop("plot_kind", None)
     force = options.get("force", False)
@@ -52,8 +52,13 @@ def windows(inputs: Inputs, **options: Any) -> None:
         result = gb.windows(**options)
         result.plot_kind = plot_kind
         if distances is not None:
-            result.save_distances(distances, force=force)
-            result.summary.append(f"Wrote {distances}.")
+            try:
+                pairs = result.distances
+            except gb.GpuburstError as error:  # the choice itself is still worth having
+                result.summary.append(f"Warning: {distances} was not written. {error}")
+            else:
+                result.save_table(pairs, distances, force)
+                result.summary.append(f"Wrote {distances}.")
         return result
 
     deliver(Windows, choose, {"source": inputs, **options}, also=[distances])

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from gpuburst.analyses.texts.collection import Texts, count_words
+from gpuburst.analyses.texts.collection import Texts
 from gpuburst.core.arrays import Array, offsets_of
 from gpuburst.core.errors import GpuburstError, check_whole
 from gpuburst.core.wording import counted
+from gpuburst.store.counting import count_words
 
 # The thesis's study. By default, fewer texts are longer and shorter texts are more.
 USUAL_TEXTS, USUAL_LENGTH = 400, 2000

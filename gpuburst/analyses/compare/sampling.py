@@ -4,12 +4,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpuburst.analyses.texts.collection import Texts
-from gpuburst.analyses.texts.groups import LEFT_OUT, Column, Groups
+from gpuburst.analyses.texts.groups import Groups
 from gpuburst.analyses.word_tests.base import Sample, WordTest
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import counted, listed, note
 from gpuburst.engine.scheduler import Engine
+from gpuburst.store.conditions import LEFT_OUT, Column
 
 
 def make_sample(

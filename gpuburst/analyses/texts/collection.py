@@ -18,9 +18,6 @@ from gpuburst.kernels.occurrences import Ragged, positions_of
 from gpuburst.readers.items import as_strings
 from gpuburst.readers.tokens import Tokenizer
 from gpuburst.store.corpus import Columns, Corpus, no_positions
-from gpuburst.store.counting import count_words
-
-__all__ = ["Texts", "as_strings", "count_words"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,7 @@ from gpuburst.analyses.texts.collection import Texts
 from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import listed, note
-from gpuburst.store.conditions import LEFT_OUT, Column, meeting
-
-__all__ = ["LEFT_OUT", "Column", "Groups", "all_groups", "meeting", "two_groups"]
+from gpuburst.store.conditions import LEFT_OUT, Column
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from gpuburst.analyses.texts.collection import Texts
-from gpuburst.analyses.texts.groups import meeting
 from gpuburst.analyses.texts.memory import as_column, from_memory, is_in_memory
 from gpuburst.analyses.texts.reshaping import LONGEST_NGRAM, ngrams, segments, side_by_side
 from gpuburst.core.arrays import as_list
 from gpuburst.core.errors import GpuburstError, check_whole
+from gpuburst.store.conditions import meeting
 from gpuburst.store.corpus import Corpus
 from gpuburst.store.opening import open_store
 from gpuburst.store.parts import kept_note

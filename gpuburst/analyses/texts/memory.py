@@ -13,11 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, issparse
 
-from gpuburst.analyses.texts.collection import Texts, as_strings, count_words
+from gpuburst.analyses.texts.collection import Texts
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import counted, listed
 from gpuburst.engine.devices import device_of
+from gpuburst.readers.items import as_strings
+from gpuburst.store.counting import count_words
 
 
 def _is_prose(item: Any) -> bool:

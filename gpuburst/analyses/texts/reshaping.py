@@ -6,12 +6,13 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import coo_array, hstack
 
-from gpuburst.analyses.texts.collection import Texts, count_words
+from gpuburst.analyses.texts.collection import Texts
 from gpuburst.core.arrays import Array, offsets_of
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import listed
 from gpuburst.readers.items import joined
 from gpuburst.readers.spans import Locator
+from gpuburst.store.counting import count_words
 from gpuburst.store.parts import cut
 
 LONGEST_NGRAM = 20

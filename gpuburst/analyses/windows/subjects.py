@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from gpuburst.analyses.texts.groups import LEFT_OUT, Column, meeting
 from gpuburst.core.arrays import Array, as_list, offsets_of
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks, note
@@ -18,6 +17,7 @@ from gpuburst.readers import metadata
 from gpuburst.readers.options import Reading
 from gpuburst.readers.tokens import GIVEN_WORD, Tokenizer
 from gpuburst.store.base import Store
+from gpuburst.store.conditions import LEFT_OUT, Column, meeting
 from gpuburst.store.corpus import Corpus
 from gpuburst.store.flags import Flags, is_array
 from gpuburst.store.opening import TABLE_OPTIONS, open_stores
