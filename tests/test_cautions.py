@@ -61,3 +61,12 @@ def test_a_users_function_needs_an_axis_and_may_give_nan(option):
 def test_the_summary_names_each_groups_words():
     summary = gb.compare(CLEAR, by=["F"] * 30 + ["M"] * 30).summary
     assert summary[-2:] == ["More frequent in F: she.", "More frequent in M: he."]
+
+
+def test_a_users_function_may_share_a_tests_name():
+    def welch(a, b, axis):
+        return np.full(len(a), 0.5)
+
+    table = gb.compare(CLEAR, by=[0] * 30 + [1] * 30, test=[welch, "welch"]).table
+    assert table["p"].tolist() == [0.5] * 3
+    assert sorted(table["p_welch"]) == [0, 0, 1]

@@ -33,6 +33,12 @@ def inline(helper: Function) -> Function:
     return helper
 
 
+@register_jitable(forceinline=True, fastmath={"reassoc", "contract"}, **_OPTIONS)
+def plus(total: Number, term: Number) -> Number:
+    """A step of a sum of floats that may be taken in any order, and so in vectors."""
+    return total + term
+
+
 def cpu_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first use, for the CPU only. It runs without the GIL."""
     keyed = types.FunctionType(function.__code__, function.__globals__)

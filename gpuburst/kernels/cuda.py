@@ -129,6 +129,7 @@ _OWN_NAMES = {
     **{own.__name__: own for own in _OWN_FUNCTIONS},
     **{f"as_{x}": getattr(np, x) for x in ("int32", "uint32", "int64", "float32", "float64")},
     **{name: getattr(cupy, name) for name in ("exp", "log", "log2", "sqrt")},
+    "decay": cupy.exp,
     # `cupy.exp2` is a general power. These two are single instructions.
     "exp2": cupy._core.create_ufunc("exp2f", ("f->f",), "out0 = exp2f(in0)"),
     "quick_log2": cupy._core.create_ufunc("quick_log2", ("f->f",), "out0 = __log2f(in0)"),

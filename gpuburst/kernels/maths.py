@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from gpuburst.kernels.compiler import Number, inline
+from gpuburst.kernels.compiler import Number, inline, plus
 from gpuburst.kernels.vectors import as_float32, bits_of_float, choose, float_of_bits
 
 exp, log, sqrt = math.exp, math.log, math.sqrt
@@ -20,6 +20,8 @@ ROUNDER = np.float32(1.5 * 2**23)  # adding it leaves the nearest whole number i
 LARGEST_POWER = np.float32(120)
 ATANH_SERIES = tuple(np.float32(2 / math.log(2) / n) for n in (7, 5, 3, 1))
 EXP_SERIES = tuple(np.float32(math.log(2) ** n / math.factorial(n)) for n in range(6, -1, -1))
+LOG2_E, WIDE_ROUNDER = 1 / math.log(2), 1.5 * 2**52
+WIDE_EXP_SERIES = np.array([math.log(2) ** n / math.factorial(n) for n in range(11, -1, -1)])
 
 
 @inline
@@ -45,3 +47,16 @@ def exp2(x: Number) -> Number:
     a, b, c, d, e, f, g = EXP_SERIES
     series = (((((a * rest + b) * rest + c) * rest + d) * rest + e) * rest + f) * rest + g
     return float_of_bits(bits_of_float(series) + (bits_of_float(rounded) << MANTISSA_BITS))
+
+
+@inline
+def decay(x: Number) -> Number:
+    """`exp` of a float64 of at most 0, in a form that LLVM can vectorise."""
+    power = max(x, -700.0) * LOG2_E
+    rounded = power + WIDE_ROUNDER
+    rest = power - (rounded - WIDE_ROUNDER)
+    series = 0.0
+    for n in range(len(WIDE_EXP_SERIES)):
+        series = plus(series * rest, WIDE_EXP_SERIES[n])
+    bits = np.float64(series).view(np.int64) + (np.float64(rounded).view(np.int64) << 52)
+    return np.int64(bits).view(np.float64)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gpuburst.core.arrays import Array, DeviceArray, ceil_div
-from gpuburst.kernels.compiler import Device, Kernel, Number, inline
+from gpuburst.kernels.compiler import Device, Kernel, Number, inline, plus
 from gpuburst.kernels.gaps import run_by_word
 from gpuburst.kernels.grid import (
     LANES,
@@ -18,7 +18,7 @@ from gpuburst.kernels.grid import (
     warp,
     warps,
 )
-from gpuburst.kernels.maths import exp, exp2, log, log2, quick_log2, sqrt
+from gpuburst.kernels.maths import decay, exp, exp2, log, log2, quick_log2, sqrt
 from gpuburst.kernels.occurrences import Ragged
 from gpuburst.kernels.random import draw, resample_key
 from gpuburst.kernels.resampling import tally
@@ -64,10 +64,10 @@ def fit_shapes(starts: DeviceArray, logs: DeviceArray, fits: DeviceArray) -> Non
             square = 0.0
             for entry in range(first + lane(), stop, LANES):
                 size = logs[np.uint64(entry)] - longest
-                weight = exp(shape * size)
-                weights += weight
-                centre += weight * size
-                square += weight * size * size
+                weight = decay(shape * size)
+                weights = plus(weights, weight)
+                centre = plus(centre, weight * size)
+                square = plus(square, weight * size * size)
             weights = sum_lanes(weights)
             centre = sum_lanes(centre) / weights
             slope = sum_lanes(square) / weights - centre * centre + 1.0 / (shape * shape)

@@ -31,7 +31,8 @@ def choose_tests(wanted: Any, statistic: Callable[..., Any] | None) -> dict[str,
     for each in as_list(wanted):
         if callable(each):
             name = getattr(each, "__name__", "own").strip("<>")
-            tests[f"{name}{len(tests) + 1}" if name in tests else name] = custom.own_test(each)
+            is_taken = name in tests or name in TESTS
+            tests[f"{name}_own{len(tests) + 1}" if is_taken else name] = custom.own_test(each)
         else:
             check_choice("--test", each, TESTS)
             tests[each] = TESTS[each]
