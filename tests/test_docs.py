@@ -53,6 +53,11 @@ def files(tmp_path_factory):
     series = pd.DataFrame({"temperature": random.normal(size=9000).cumsum()})
     series.to_csv(folder / "sensor.csv", index=False)
     gb.ingest(folder / "novels", folder / "novels.zarr", metadata=folder / "metadata.tsv")
+    (folder / "brown").mkdir()
+    for n in range(12):
+        words = random.choice(["would", "the", "her"], 40)
+        (folder / f"brown/{n}.txt").write_text(" ".join(words))
+    gb.ingest(folder / "brown", folder / "brown.zarr")
     gb.ingest(folder / "chr20.fa.gz", folder / "chr20.zarr")
     return folder
 
