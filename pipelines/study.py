@@ -8,7 +8,9 @@ import argparse
 import contextlib
 import json
 import re
+import signal
 import sys
+import tempfile
 import tomllib
 import warnings
 from collections.abc import Callable, Iterator
@@ -55,8 +57,10 @@ class Study:
     def save(self, outputs: Outputs, folder: Path) -> None:
         """The settings come last, so a folder that has them is complete."""
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "settings.json").unlink(missing_ok=True)
+        files = []
         for name, output in outputs:
+            (folder / "settings.json").unlink(missing_ok=True)  # it held until now
+            files.append(name)
             if isinstance(output, pd.DataFrame):
                 gb.save_table(output, folder / name)
             elif isinstance(output, Figure):
@@ -66,6 +70,7 @@ class Study:
                 output.save(folder / name)
             print(folder / name, flush=True)
         record = {"gpuburst": gb.__version__, "config": self.config, "calls": self.calls}
+        record["files"] = files
         (folder / "settings.json").write_text(json.dumps(record, indent=2, default=str) + "\n")
 
 
@@ -80,7 +85,12 @@ def main(description: str | None, *kinds: Callable[..., Outputs]) -> None:
     add("--workers", type=int, help="CPU threads")
     add("--scheduler", help="a Dask scheduler's address, or its file")
     add("--checkpoint", type=Path, help="a folder that lets the same command resume")
+    add("--tmp-dir", type=Path, help="where temporary stores go; on a cluster, a shared folder")
     arguments = parser.parse_args()
+    if arguments.tmp_dir:
+        tempfile.tempdir = str(arguments.tmp_dir.absolute())
+    # A batch system ends a job so. As an exception, it lets the temporary stores be removed.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     plt.switch_backend("agg")
     warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
     try:

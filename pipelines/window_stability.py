@@ -157,6 +157,8 @@ def genres(
     labels = corpus.metadata[by]
     if groups:
         joined = {value: name for name, values in groups.items() for value in values}
+        if len(joined) < sum(len(set(values)) for values in groups.values()):
+            raise gb.GpuburstError(f"Two of `groups` share a {by}. Put each in one group.")
         if unknown := set(joined) - set(labels):
             raise gb.GpuburstError(f"No text has {sorted(unknown)} as its {by}. Correct `groups`.")
         labels = labels.map(joined)

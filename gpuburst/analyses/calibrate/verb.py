@@ -200,7 +200,7 @@ def _findings(table: pd.DataFrame) -> list[str]:
         rate, error = (table[f"false_positive_{name}{end}"].to_numpy() for end in ("", "_se"))
         is_over |= rate - 3 * error > level
     nulls, tests = (np.array(table[name].unique()) for name in ("null", "test"))
-    failing = is_over.reshape(len(nulls), len(tests), -1).any(axis=-1)
+    failing = is_over.reshape(len(nulls), len(tests), -1).sum(axis=-1) > 0
     return [
         f"{heading} false positives under {null}: {listed(own.tolist(), 99)}."
         for null, fails in zip(nulls, failing, strict=True)
