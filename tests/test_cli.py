@@ -140,9 +140,7 @@ def test_an_output_beside_the_inputs_can_be_written_again(run):
 
 
 def test_one_input_has_no_distances_but_keeps_its_table(run):
-    status, _, err = run(
-        "windows a.fa --event G --max-window 20 -k 2 -o w.csv --distances d.csv -q"
-    )
+    status, _, err = run("windows a.fa --event G --max-window 9 -k 2 -o w.csv --distances d.csv -q")
     assert (status, len(pd.read_csv("w.csv")), os.path.exists("d.csv")) == (0, 2, False)
     assert "d.csv was not written. A comparison needs two inputs" in err
 

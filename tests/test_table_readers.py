@@ -49,6 +49,7 @@ FORMS = {
     "titled.csv": "\ufeffMy texts,,\n,,\n" + delimited(ROWS) + ",,\n\n",
     "quoted.csv": "sep=,\n" + delimited(ROWS, quoting=csv.QUOTE_ALL).replace('","', '", "'),
     "a.tsv": delimited(ROWS, "\t").encode("utf-16"),
+    "tabs.txt": delimited(ROWS, "\t"),
     "a.csv.gz": gzip.compress(delimited(ROWS).encode()),
     "a.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "lines.txt": "\n".join(map(json.dumps, RECORDS)),
@@ -77,12 +78,15 @@ def test_whatever_a_csv_writer_writes_is_read(write, monkeypatch, texts, delimit
     assert list(texts_of(corpus).values()) == list(map(naive.tokens, texts))
 
 
-def test_a_lone_quote_swallows_no_row(write):
+def test_a_lone_quote_swallows_no_row(write, monkeypatch):
     content = 'text\tsex\n"Open it\tF\nplain\tM\nshut it"\tF\n"Yes," she said\tM\n'
     expected = [["open", "it"], ["plain"], ["shut", "it"], ["yes", "she", "said"]]
     assert list(texts_of(gb.open(write({"a.tsv": content}))).values()) == expected
     with pytest.raises(gb.GpuburstError, match=r"line 3.*quote"):
         gb.open(write({"a.csv": 'sex,text\nF,"Open it\nM,plain\n'}))
+    monkeypatch.setattr(files, "PIECE_BYTES", 20)
+    with pytest.raises(gb.GpuburstError, match=r"line 11.*quote"):
+        gb.open(write({"a.csv": "sex,text\n" + "F,so it is\n" * 9 + 'M,"Open" it\n'}))
     with pytest.raises(gb.GpuburstError, match=r"row 2 .*more cells"):
         gb.open(write({"a.csv": "sex,text\nF,one two\nM,yes, but\nF,three four\nF,five six"}))
 
@@ -157,6 +161,9 @@ COUNTS = {"t1": {"the": 1200, "nan": 1}, "t2": {"the": 3, "007": 2}}
         (",the,nan,007\nt1,1.2e+03,1,0\nt2,3,0,2", {"format": "matrix"}),
         ('"the"\t"nan"\t"007"\n"t1"\t1200\t1\t0\n"t2"\t3\t0\t2', {"format": "matrix"}),
         ("the,nan,007,text,\n1200,1,0,t1,\n3,0,2,t2,\n```", {}),
+        ("text,the,nan,007\nt1,1200,1,NA\nt2,3,NA,2", {}),
+        ('"text","Year","the","nan","007"\n"t1",1811,1200,1,0\n\n,,\n"t2",2001,3,0,2,,', {}),
+        ("document,term,n\nt1,the,1200\nt1,nan,1\nt2,the,3\nt2,007,2\nTotal,,1206", {}),
         ("word,t1,t2\nthe,1200,3\nnan,1,0\n007,0,2", {}),
         (",t1,t2\nthe,1200,3\nnan,1,0\n007,0,2", {"format": "wordlist"}),
         ("document,term,n\nt1,the,1200\nt1,nan,1\nt2,the,3\nt2,007,2", {}),
@@ -182,6 +189,38 @@ def test_what_is_no_table_of_counts(write, content, message):
         gb.open(write({"a.csv": content}))
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+def test_a_rare_word_and_the_word_year_are_no_metadata(write, name):
+    content = "text,year,rare\nt1,2,NA\nt2,1,NA\nt3,1900,4\n"
+    frame = pd.read_csv(io.StringIO(content))
+    corpus = gb.open(write({name: content if name == "a.csv" else frame.to_parquet()}))
+    assert list(counts_of(corpus).values()) == [{"year": 2}, {"year": 1}, {"year": 1900, "rare": 4}]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("   60 the\n   30 cat\n   10 dog\n", "put a tab"),
+        ("the 60\ncat 30\ndog 10\n", "put a tab"),
+        (r"{\rtf1\ansi Some words}", "save it as plain text"),
+        ("één café\nnaïve, ".encode() + b"caf\xe9", "UTF-8, but for a character on line 2"),
+        ("één café, né".encode()[:-1], "line 1 that is cut"),
+    ],
+)
+def test_what_is_no_plain_text(write, content, message):
+    with pytest.raises(gb.GpuburstError, match=message):
+        gb.open(write({"a.txt": content}))
+
+
+def test_fields_above_a_text_make_no_table(write):
+    assert gb.open(write({"a.txt": "name\tAnn\nsex\tF\n\nIt was late.\nShe left.\n"})).length == 9
+
+
+def test_one_column_with_decimal_commas_is_not_two(write):
+    series = gb.open(write({"a.csv": "level\n1,5\n2,25\n-3\n4,5\n"}), column="level")
+    assert series.read(0, series.length).tolist() == [1.5, 2.25, -3, 4.5]
+
+
 def test_a_matrix_gives_the_results_of_its_texts_but_has_no_positions(write):
     rows = [[f"t{i}", "FM"[i % 2], 9 + 5 * (i % 2) + i, 20 - i] for i in range(8)]
     matrix = gb.open(write({"a.csv": delimited([["text", "sex", "she", "ran"], *rows])}))
@@ -203,6 +242,7 @@ def test_a_matrix_gives_the_results_of_its_texts_but_has_no_positions(write):
     [
         ("a.csv", "Word,Freq\nthe,60\ncat,30\ndog,10"),
         ("a.txt", "the\t60\ncat\t30\ndog\t10"),
+        ("a.txt", "Type\tPOS\tRank\tFreq\nthe\t\t1\t60\ncat\t\t2\t30\ndog\t\t3\t10"),
         ("a.txt", "60\tthe\n30\tcat\n10\tdog"),
         (
             "a.tsv",

@@ -8,8 +8,7 @@ from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks
 from gpuburst.readers.items import Heading, Items, as_strings
 from gpuburst.readers.layers import Layer
-from gpuburst.readers.limits import check_tree
-from gpuburst.readers.markup import Parser, header_fields
+from gpuburst.readers.markup import header_fields, read_tree
 from gpuburst.readers.options import Reading
 
 ATTRIBUTES = {"lemma": "hw", "tag": "c5"}
@@ -24,10 +23,7 @@ def _fields(root: Any, body: Any) -> dict[str, str]:
 
 
 def read(path: Path, reading: Reading, remarks: Remarks) -> Items:
-    parser = Parser(path, reading.encoding, remarks)
-    for size in parser.steps():
-        check_tree(path, size)
-    root: Any = parser.result
+    root = read_tree(path, reading.encoding, remarks)
     if (body := next(root.iter("wtext", "stext"), None)) is None:
         raise GpuburstError(
             f"{path} has no <wtext> or <stext>. Give --format tei, or leave it out."
@@ -38,9 +34,8 @@ def read(path: Path, reading: Reading, remarks: Remarks) -> Items:
         for mark in body.iter("c"):  # is kept for concordances, and must not pass for a word
             if any(map(str.isalnum, mark.text or "")):
                 mark.clear()
-        elements = list(body.iter("w", "c"))
-    else:
-        elements = list(body.iter("w"))
+    # A list of the elements would set off the garbage collector.
+    elements = body.iter("w", "c") if reading.layer == "word" else body.iter("w")
     words = values = as_strings(
         [("".join(x.itertext()) if len(x) else x.text) or "" for x in elements]
     )
@@ -48,6 +43,6 @@ def read(path: Path, reading: Reading, remarks: Remarks) -> Items:
         attribute = str(reading.column or ATTRIBUTES[reading.layer])
         if not attribute.isalnum():
             raise GpuburstError(f"--column is {attribute!r}. Give an attribute, such as pos.")
-        values = as_strings([element.get(attribute, "") for element in elements])
+        values = as_strings([element.get(attribute, "") for element in body.iter("w")])
     yield from layer.passages(words, values, [])
     layer.close()

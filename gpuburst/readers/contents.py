@@ -16,12 +16,13 @@ from gpuburst.readers.tables import KEY_HEADING, NUMBER, TEXT_HEADING, WORD_HEAD
 TEXTS, MATRIX, WORD_LIST, SERIES = "table", "matrix", "wordlist", "series"
 PROSE = regex.compile(r"\p{L}\p{P}*+\s++\p{P}*+\p{L}|[\p{Han}\p{Hiragana}\p{Thai}]{4}")
 TIME = re.compile(r"(?i)time.*|date.*")
+NOT_THERE = ("", "NA")  # as pandas and R write it
 COLUMNS_SEEN = 50
 LONGEST_TITLE = 40  # characters, on average, of the texts' names in a matrix
 
 
 def is_numeric(block: Block, column: int) -> bool:
-    cells = block.sample(column)
+    cells = [cell for cell in block.sample(column) if cell not in NOT_THERE]
     return 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) >= max(len(cells), 1)
 
 

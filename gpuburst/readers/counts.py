@@ -19,7 +19,7 @@ from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks, listed
 from gpuburst.readers import tables
 from gpuburst.readers.columns import choose_column
-from gpuburst.readers.contents import headed, is_numeric, label_column, word_column
+from gpuburst.readers.contents import NOT_THERE, headed, is_numeric, label_column, word_column
 from gpuburst.readers.items import as_strings, numbered
 from gpuburst.readers.options import Reading
 from gpuburst.readers.tables import KEY_HEADING, Block
@@ -29,8 +29,10 @@ COUNT_HEADING = re.compile(
 )
 RANK_HEADING = re.compile(r"(?i)rank|#|no?\.|")
 TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|all):?")
+SUMS = "Left out as the sum of the other counts"
 # 1,234 is a count and 12.0 is one, but 1.234 and 1.000 could be fractions.
 COUNT = re.compile(r"(\d{1,12}|[1-9]\d{0,2}(?:[,' \u00a0\u202f]\d{3}){1,3})(?:[.,]00?|\.0{4,})?")
+YEAR_HEADING, YEAR = re.compile(r"(?i)year|date|decade"), re.compile(r"(1\d|20)\d\d(\.0)?")
 POWER = re.compile(r"\d(\.\d+)?[eE]\+?0?\d")  # as R writes 100000
 
 
@@ -43,25 +45,33 @@ class Counts(NamedTuple):
 
 def _count(cell: str) -> int:
     """-1 for what is no count."""
-    if match := COUNT.fullmatch(cell := cell.strip() or "0"):
+    if (cell := cell.strip()) in NOT_THERE:
+        return 0
+    if match := COUNT.fullmatch(cell):
         return int(re.sub(r"\D", "", match[1]))
     return int(float(cell)) if POWER.fullmatch(cell) and float(cell).is_integer() else -1
 
 
-def _values(path: Path, block: Block, columns: Array) -> tuple[Array, Array, Array]:
+def _values(path: Path, block: Block, columns: Array, remarks: Remarks) -> tuple[Array, ...]:
     """The counts that are not 0, with the row and the index into `columns` of each."""
-    encoded = block.cells.dictionary_encode()
-    codes = encoded.indices.to_numpy().reshape(-1, block.height)[columns]
-    values = np.array(list(map(_count, encoded.dictionary.to_pylist())))[codes]
-    for column, row in np.argwhere(values < 0)[:1]:
-        name, cell = block.names[columns[column]], block.column(columns[column])[row].as_py()
+    indices = np.full(len(block.names), -1)
+    indices[columns] = np.arange(len(columns))
+    places = np.flatnonzero(pc.not_equal(block.cells, "0").to_numpy(False))
+    places = places[indices[block.locate(places)[1]] >= 0]
+    encoded = block.cells.take(places).dictionary_encode()
+    written = encoded.dictionary.to_pylist()
+    values = np.array(list(map(_count, written)), np.int64)[encoded.indices.to_numpy()]
+    for wrong in places[values < 0][:1]:
         raise GpuburstError(
-            f"In {path}, the column {name!r} holds {cell!r}, but counts are needed: whole numbers "
-            "of at least 0, written as 1200, and not tf-idf or frequencies. "
+            f"In {path}, the column {block.names[block.locate(wrong)[1]]!r} holds "
+            f"{block.cells[wrong].as_py()!r}, but counts are needed: whole numbers of at least 0, "
+            "written as 1200, and not tf-idf or frequencies. "
             "For a series of numbers, give --column."
         )
-    column, row = np.nonzero(values)
-    return values[column, row], row, column
+    if "NA" in written and path.name not in (noted := remarks["Counts of NA read as 0, in"]):
+        noted.append(path.name)
+    rows, own = block.locate(places[values > 0])
+    return values[values > 0], rows, indices[own]
 
 
 def _blocks(path: Path, reading: Reading, remarks: Remarks) -> tuple[Block, Iterator[Block]]:
@@ -87,9 +97,7 @@ def _without_totals(found: Counts, remarks: Remarks) -> Counts:
         for index in {0, len(names) - 1} if len(names) > 2 else ():
             if TOTAL.fullmatch(names[index]):
                 kept[index] = (2 * matrix[[index]].toarray()[0] != matrix.sum(axis=0)).any()
-                remarks["Left out as the sum of the other counts"] += [names[index]] * (
-                    not kept[index]
-                )
+                remarks[SUMS] += [names[index]] * (not kept[index])
         return kept
 
     by_word = counts.tocsr()
@@ -105,6 +113,18 @@ def _without_totals(found: Counts, remarks: Remarks) -> Counts:
     )
 
 
+def _describing_columns(block: Block) -> list[int]:
+    """Those that hold text or years, and so no counts. Few columns have any letters."""
+    places = np.flatnonzero(pc.not_equal(block.cells, "0").to_numpy(False))
+    encoded = block.cells.take(places).dictionary_encode()
+    is_text = pc.match_substring_regex(encoded.dictionary, r"^\s*\pL").to_numpy(False)
+    is_text &= pc.not_equal(encoded.dictionary, "NA").to_numpy(False)
+    lettered = np.unique(block.locate(places[is_text[encoded.indices]])[1]).tolist()
+    dated = (i for i in headed(block, YEAR_HEADING) if block.sample(i))
+    years = (i for i in dated if all(map(YEAR.fullmatch, block.sample(i))))
+    return sorted({*(i for i in lettered if not is_numeric(block, i)), *years})
+
+
 def read_matrix(path: Path, reading: Reading, remarks: Remarks) -> Counts:
     first, blocks = _blocks(path, reading, remarks)
     names, corner = first.names, first.names[0]
@@ -113,15 +133,13 @@ def read_matrix(path: Path, reading: Reading, remarks: Remarks) -> Counts:
     key = label_column(first)
     is_labelled = not corner or bool(KEY_HEADING.fullmatch(corner)) or not is_numeric(first, key)
     keys = [key] * is_labelled
-    # Only a column with letters can be metadata, and few have any.
-    has_letters = pc.match_substring_regex(first.cells, r"^\s*\pL").to_numpy(False)
-    lettered = np.flatnonzero(has_letters.reshape(len(names), -1).any(axis=1)).tolist()
-    others = [i for i in lettered if i not in keys and not is_numeric(first, i)]
+    others = [i for i in _describing_columns(first) if i not in keys]
+    remarks["Columns read as metadata, and not as words"] += [names[i] for i in others]
     columns = np.setdiff1d(np.arange(len(names)), [*others, *keys])
     labels, entries, fields, done = [], [], [], 0
     for block in blocks:
         labels.append(block.column(key) if keys else numbered(done + 1, block.height))
-        values, rows, words = _values(path, block, columns)
+        values, rows, words = _values(path, block, columns, remarks)
         entries.append((values, words, rows + done))
         fields.append([pc.utf8_trim_whitespace(block.column(i)) for i in others])
         done += block.height
@@ -170,12 +188,19 @@ def read_word_list(path: Path, reading: Reading, remarks: Remarks) -> Counts:
     remarks["Columns that were not read"] += filter(None, (first.names[i] for i in unused))
     written, named, entries, done = [], [], [], 0
     for block in blocks:
-        values, rows, columns = _values(path, block, np.array(counts))
+        values, rows, columns = _values(path, block, np.array(counts), remarks)
         entries.append((values, rows + done, columns))
         written.append(block.column(words))
         named.append(block.column(texts or 0))
         done += block.height
     values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
+    ends = [cells[-1][-1].as_py().strip() for cells in (written, named)]
+    is_last = rows == done - 1
+    is_total = texts is not None and "" in ends and TOTAL.fullmatch(name := "".join(ends))
+    if is_total and 2 * values[is_last].sum() == values.sum():
+        remarks[SUMS].append(name)
+        values, rows, columns = values[~is_last], rows[~is_last], columns[~is_last]
+        named[-1] = named[-1][:-1]
     labels = as_strings([first.names[i] for i in counts] if len(counts) > 1 else [""])
     if texts is not None:
         encoded = pc.utf8_trim_whitespace(pa.concat_arrays(named)).dictionary_encode()

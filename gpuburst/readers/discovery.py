@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import cached_property
 from pathlib import Path
 
 from gpuburst.core.arrays import as_list
-from gpuburst.core.errors import GpuburstError, check_choice, explaining_os_errors
+from gpuburst.core.errors import GpuburstError, check_choice, explained, explaining_os_errors
 from gpuburst.core.paths import user_path
 from gpuburst.core.wording import Remarks, listed
 from gpuburst.readers.archives import Unpacked
@@ -35,7 +36,7 @@ from gpuburst.readers.series import is_zarr_array
 
 NOT_DATA = re.compile(
     r"\..*|__MACOSX|~\$.*|.*~|(read_?me|licen[cs]e|copying|md5sums?)(\.\w+)?"
-    r"|.*[_-](?-i:README|LICEN[CS]E)(\.\w+)?",
+    r"|Icon\r|(.*[_-])?(?-i:README|LICEN[CS]E)([_-]\w+)?(\.\w+)?",
     re.IGNORECASE,
 )
 
@@ -47,6 +48,10 @@ class Files:
     format: str
     formats: tuple[str, ...] = ()  # of each file, as DNA may come in several
     archives: tuple[Path, ...] = ()  # that some of the files were unpacked from
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return list(map(os.path.getsize, self.paths))
 
     @property
     def title(self) -> str:
@@ -103,8 +108,10 @@ def _matches(path: Path, patterns: list[str]) -> bool:
 
 
 def _identity(path: Path) -> tuple[int, int]:
-    with explaining_os_errors(f"read {path}"):
-        status = path.stat()
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        raise GpuburstError(explained(error, f"read {path}")) from error
     return status.st_dev, status.st_ino
 
 

@@ -3,7 +3,6 @@
 import codecs
 import io
 import math
-import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,9 +20,10 @@ from gpuburst.core.wording import Remarks
 from gpuburst.readers.limits import LONGEST_LINE, check_expansion
 
 PIECE_BYTES = 4 << 20
+SMALL_BYTES = 64 << 10
 SAMPLE_BYTES = 32 << 20  # this much of a file decides its encoding
 LONGEST_UNBROKEN = 4 << 20  # characters; only text without spaces gets this far
-LAST_BREAK = regex.compile(r"(?r)[^\w'’\-\u2010\u2011\u00ad\u2060]")
+LAST_BREAK = regex.compile(r"(?r)[^\w'’\-\u2010\u2011\u00ad\u2060\u200c\u200d]")
 COMPRESSED = (".gz", ".bgz", ".xz", ".bz2", ".zst")
 COMPRESSED_HEADS = (
     b"\x1f\x8b",
@@ -50,12 +50,28 @@ def explaining_damage(path: Path) -> Iterator[None]:
         raise GpuburstError(f"Cannot read {path}: {reason}.") from error
 
 
+def _is_compressed(name: str, head: bytes) -> bool:
+    return head.startswith(COMPRESSED_HEADS) or name.endswith(COMPRESSED)
+
+
+def read_head(path: Path, size: int) -> bytes:
+    """The first bytes, unpacked. For a short text, `open_bytes` would take most of the time."""
+    try:
+        with io.FileIO(name := str(path)) as file:
+            head = file.read(size)
+            if not _is_compressed(name, head) and (len(head) == size or not file.read(1)):
+                return head
+    except OSError:
+        pass  # is explained below
+    with open_bytes(path) as stream:
+        return stream.read(size)
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     with explaining_damage(path), io.BufferedReader(io.FileIO(path)) as file:
         head = file.peek(14)
-        # xopen would double the time for a short text.
-        if not (head.startswith(COMPRESSED_HEADS) or os.fspath(path).endswith(COMPRESSED)):
+        if not _is_compressed(str(path), head):
             yield file
             return
         if head[:4] == BGZIP_END[:4] and head[12:14] == b"BC":
@@ -69,6 +85,9 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 
 def read_blocks(path: Path) -> Iterator[bytes]:
     """The bytes of a file, unpacked. Only the last block is short."""
+    if len(head := read_head(path, limit := min(SMALL_BYTES, PIECE_BYTES))) < limit:
+        yield from [head] if head else []
+        return
     with open_bytes(path) as stream:
         size = 0
         while block := stream.read(PIECE_BYTES):
@@ -82,11 +101,25 @@ def _is_codec_error(error: Exception) -> bool:
     return any(name in repr(type(error)).lower() for name in ("isal", "zlib_ng", "zstd"))
 
 
+def _refuse_damaged_utf8(sample: bytes, path: Path) -> None:
+    """Read as Windows-1252 for the sake of a stray byte, all its other accents would be garbled."""
+    text = sample.decode(errors="replace")
+    wrong = text.count("\ufffd")
+    if len(text) - len(text.encode("ascii", "ignore")) > 3 * wrong:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise GpuburstError(
+            f"{path} is UTF-8, but for a character on line {line:,} that is cut or in another "
+            "encoding. Mend it there. If the file is not UTF-8, give --encoding."
+        )
+
+
 def find_encoding(sample: bytes, path: Path) -> str:
-    with suppress(pa.ArrowInvalid):  # a hundred times as fast
-        if not sample.isascii():
-            pa.array([sample], pa.large_binary()).cast(pa.large_string())
+    if sample.isascii():
         return "utf_8"
+    with suppress(pa.ArrowInvalid):  # a hundred times as fast
+        pa.array([sample], pa.large_binary()).cast(pa.large_string())
+        return "utf_8"
+    _refuse_damaged_utf8(sample, path)
     from charset_normalizer import from_bytes
 
     fitting = from_bytes(

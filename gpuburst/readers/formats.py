@@ -25,9 +25,10 @@ from gpuburst.readers import (
     vertical,
 )
 from gpuburst.readers.contents import MATRIX, TEXTS, WORD_LIST
-from gpuburst.readers.files import COMPRESSED, open_bytes
+from gpuburst.readers.files import COMPRESSED, read_head
 from gpuburst.readers.items import Items, as_strings
 from gpuburst.readers.options import Reading
+from gpuburst.readers.tables import is_header
 
 HEAD_BYTES = 4096
 
@@ -54,6 +55,7 @@ DNA_FORMATS = {"fasta": fasta.read, "2bit": twobit.read}
 SERIES = contents.SERIES
 READABLE = (*TEXT_FORMATS, *COUNT_FORMATS, *DNA_FORMATS, SERIES)
 EMPTY, ARCHIVE, ANY_TABLE, XML = "empty", "an archive", "a table", "XML"
+DOCUMENT = "a formatted document (save it as plain text)"
 FAMILIES = {ANY_TABLE: (TEXTS, *COUNT_FORMATS, SERIES), XML: ("tei", "bnc", "vertical")}
 TABLE_ENDINGS = (
     "csv",
@@ -79,17 +81,19 @@ _ENDINGS = {
     ANY_TABLE: " ".join(TABLE_ENDINGS),
     ARCHIVE: "zip tar tgz tbz2 txz",
     "FASTQ": "fq fastq",
-    "a formatted document (save it as plain text)": "pdf doc docx odt rtf epub html htm pages",
+    DOCUMENT: "pdf doc docx odt rtf epub html htm pages",
     "an archive of another kind than zip or tar": "7z rar",
     "genome data other than sequences": "fai gzi dict bed bedgraph bw gff gff3 gtf vcf gb gbk sam",
-    "not a text": "png jpg jpeg gif svg db ini py r sh ipynb log bak tmp md5 xsd rng dtd mtx",
+    "not a text": "png jpg jpeg gif svg db ini py r sh ipynb log bak tmp md5 xsd rng dtd mtx "
+    "yaml yml toml cff css js xsl",
 }
 BY_ENDING = {f".{ending}": name for name, endings in _ENDINGS.items() for ending in endings.split()}
 ENDING = re.compile(r"(?=.*[A-Za-z])[A-Za-z0-9]{1,8}")
 FASTA_HEAD = re.compile(rb"\s*>.*[\r\n]+(>.*[\r\n]+)*[ACGTUNRYSWKMBDHV-]+\s*?([\r\n]|\Z)", re.I)
 XML_HEAD = re.compile(rb"\s*<(\?xml|TEI|teiCorpus)")
 JSON_HEAD = re.compile(rb'\s*\{\s*"[^"]*"\s*:')
-LIST_ROW = re.compile(rb"(?m)^(?:(?:\d+\t)*[^\t\n ]+(?:\t[\d.,]+)+|\d+\t[^\t\n ]+)\s*?$")
+LIST_ROW = re.compile(rb"(?m)^(?:(?:\d+\t)*[^\t\n ]+(?:\t[\d.,]+)+|(?:\d+\t)+[^\t\n ]+)\s*?$")
+SPACED_ROW = re.compile(rb"(?m)^ *(?:\d+ +[^\s\d]\S*|[^\s\d]\S* +\d+) *$")  # as from `uniq -c`
 
 
 def split_ending(name: str) -> tuple[str, str]:
@@ -109,14 +113,24 @@ def without_endings(paths: pa.Array) -> pa.Array:
 
 
 def _head(path: Path, encoding: str | None) -> bytes:
-    with open_bytes(path) as stream:
-        head = stream.read(HEAD_BYTES)
+    head = read_head(path, HEAD_BYTES)
     if head[:4] in twobit.BYTE_ORDERS:
         return head
     is_wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if is_wide or (encoding and b"\0" in head):
         head = head.decode("utf-16" if is_wide else encoding or "", "replace").encode()
     return head.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _has_mostly(row: re.Pattern[bytes], head: bytes) -> bool:
+    return len(row.findall(head)) >= max(3, 0.9 * (head.strip().count(b"\n") - head.count(b"\n#")))
+
+
+def _is_headed_table(head: bytes) -> bool:
+    """Spreadsheets and concordancers save their tables as .txt."""
+    header, *rows = (x.split("\t") for x in head.decode(errors="replace").split("\n") if x)
+    is_steady = sum(len(row) > 1 for row in rows) > 0.9 * (len(rows) - 1) >= 0
+    return is_steady and len(header) == len(rows[0]) > 1 and is_header(header, None)
 
 
 def format_of(path: Path, encoding: str | None) -> str:
@@ -129,7 +143,9 @@ def format_of(path: Path, encoding: str | None) -> str:
     head = _head(path, encoding)
     if head[:4] in twobit.BYTE_ORDERS:
         return "2bit"
-    if head.startswith(b"%PDF") or (b"\0" in head and ending != ".txt" and not named):
+    if head.startswith((b"%PDF", b"{\\rtf")):
+        return DOCUMENT
+    if b"\0" in head and ending != ".txt" and not named:
         return "not a text (if it is UTF-16, give --encoding utf-16-le)"
     if not head.strip():
         return EMPTY
@@ -138,8 +154,10 @@ def format_of(path: Path, encoding: str | None) -> str:
             return "conllu"
         if vertical.is_vertical(head):
             return "vertical"
-        if len(LIST_ROW.findall(head)) >= max(3, 0.9 * head.strip().count(b"\n")):
+        if _has_mostly(LIST_ROW, head) or _is_headed_table(head):
             return ANY_TABLE
+    if SPACED_ROW.match(head) and _has_mostly(SPACED_ROW, head):
+        return "a word list with spaces (put a tab between word and count)"
     if b"<bncDoc" in head:
         return "bnc"
     if named or XML_HEAD.match(head):

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks, listed
 from gpuburst.readers import sheets
-from gpuburst.readers.delimited import split
+from gpuburst.readers.delimited import DELIMITERS, split
 from gpuburst.readers.files import read_text
 from gpuburst.readers.formats import ANY_TABLE, BY_ENDING, split_ending, without_endings
 from gpuburst.readers.items import as_strings
@@ -24,7 +24,6 @@ from gpuburst.readers.options import Reading
 from gpuburst.readers.tables import KEY_HEADING, container_of
 from gpuburst.readers.tables import read as read_table
 
-DELIMITERS = "\t,;| "
 KEY_COLUMNS = 200  # the key is among the first so many
 AMBIGUOUS = -1
 
@@ -112,7 +111,7 @@ def _ways_to_split(reading: Reading, remarks: Remarks) -> Iterator[tuple[str, li
     except GpuburstError:
         text = "".join(read_text(path, reading.encoding, remarks))
     check_tree(path, len(text))
-    for delimiter in filter(text.__contains__, DELIMITERS):
+    for delimiter in filter(text.__contains__, DELIMITERS + " "):
         lines = io.StringIO(text.replace("\t", " ") if delimiter == " " else text)
         with suppress(csv.Error):  # a stray quote, or the wrong separator
             yield delimiter, list(split(lines, delimiter))

@@ -13,7 +13,7 @@ from gpuburst.readers.files import at_breaks
 from gpuburst.readers.items import Heading, Items, as_strings
 from gpuburst.readers.layers import Layer
 from gpuburst.readers.limits import check_nesting
-from gpuburst.readers.markup import Parser, header_fields
+from gpuburst.readers.markup import feed, header_fields
 from gpuburst.readers.options import Reading
 
 XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
@@ -117,7 +117,7 @@ class _Collector:
 
 def _parse(path: Path, reading: Reading, remarks: Remarks) -> Iterator[tuple[Heading, str]]:
     collector = _Collector(path, reading.text_element or "body", reading.layer)
-    for _ in Parser(path, reading.encoding, remarks, collector).steps():
+    for _ in feed(path, reading.encoding, remarks, collector):
         *whole, (heading, pieces) = collector.texts
         yield from ((heading, "".join(pieces)) for heading, pieces in whole)
         if not collector.annotations:

@@ -17,7 +17,8 @@ from gpuburst.readers.limits import LONGEST_TOKEN, MOST_MARKS
 
 _ALONE = r"[[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}]&&[\p{L}\p{Nl}]]"
 _RUN = rf"[[\p{{L}}\p{{Nd}}]--{_ALONE}][[\p{{L}}\p{{Nd}}\p{{M}}]--{_ALONE}]*"
-WORD = rf"(?V1){_RUN}(?:['-]{_RUN})*|{_ALONE}\p{{M}}*"
+# Persian, Sinhala and other scripts are spelled with zero-width joiners inside words.
+WORD = rf"(?V1){_RUN}(?:['\u200c\u200d-]{_RUN})*|{_ALONE}\p{{M}}*"
 GIVEN_WORD = r"(?<!\S)(?=\S*?[\p{L}\p{Nd}])\S+"  # any item but punctuation
 ANY_ITEM = r"\S+"
 RULES = {WORD: "default", GIVEN_WORD: "as given, without punctuation"}  # for people

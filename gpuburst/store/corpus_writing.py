@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import compress
+from itertools import accumulate, compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -68,11 +68,10 @@ def seal_corpus(
 
 
 def _each_file(catalogue: Catalogue, report: Report) -> Iterator[Path]:
-    done = 0
-    for path in catalogue.files.paths:
+    for path, done in zip(catalogue.files.paths, accumulate(catalogue.files.sizes), strict=True):
         catalogue.next_file()
         yield path
-        report(done := done + path.stat().st_size)
+        report(done)
 
 
 def _batches(

@@ -215,7 +215,7 @@ def _build(
         reading.refuse_except(allowed, "the input is a numeric series")
     elif reading.is_selective:
         raise GpuburstError("--region, --skip and --masked do not apply: the input is not DNA.")
-    with progress("Reading", sum(file.stat().st_size for file in files.paths), quiet) as report:
+    with progress("Reading", sum(files.sizes), quiet) as report:
         if files.format in DNA_FORMATS:
             write_genome(writer, files, reading, remarks, report)
         elif files.format == SERIES:

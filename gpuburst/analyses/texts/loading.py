@@ -22,6 +22,7 @@ def load_texts(
     source: Any,
     other: Any = None,
     by: Any = None,
+    /,  # so that a verb with no groups refuses by=
     *,
     where: Any = None,
     ngram: int = 1,

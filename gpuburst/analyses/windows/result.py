@@ -12,7 +12,6 @@ from gpuburst.analyses.result import Result
 from gpuburst.core.errors import GpuburstError, check_choice
 from gpuburst.core.wording import listed
 from gpuburst.output.plots import windows as plots
-from gpuburst.readers.options import PathLike
 from gpuburst.stats.profiles import average_linkage, profile_distances
 
 MOST_COMPARED = 10_000  # inputs, whose pairs take 1.2 GB
@@ -72,9 +71,6 @@ class Windows(Result):
             "cluster_b": clusters[b],
         }
         return pd.DataFrame(columns).sort_values("distance", kind="stable", ignore_index=True)
-
-    def save_distances(self, path: PathLike, *, force: bool = False) -> None:
-        self.save_table(self.distances, path, force)
 
     def gallery(self) -> dict[str, Callable[[], Any]]:
         kinds = [kind for kind in PLOT_KINDS if kind != "tree" or "cluster" in self.table]
