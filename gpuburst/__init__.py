@@ -13,7 +13,7 @@ _HOMES = {
     "compare": "analyses.compare.verb",
     "show": "analyses.show",
     "burstiness": "analyses.burstiness",
-    "scan": "analyses.scan",
+    "scan": "analyses.scan.verb",
     "windows": "analyses.windows.verb",
     "calibrate": "analyses.calibrate.verb",
     "wt_matrix": "api.traces",
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from gpuburst.analyses.burstiness import burstiness
     from gpuburst.analyses.calibrate.verb import calibrate
     from gpuburst.analyses.compare.verb import compare
-    from gpuburst.analyses.scan import scan
+    from gpuburst.analyses.scan.verb import scan
     from gpuburst.analyses.show import show
     from gpuburst.analyses.windows.verb import windows
     from gpuburst.api.demo import demo

@@ -22,7 +22,7 @@ from loopback import wait_until
 from scipy import stats
 
 import gpuburst as gb
-from gpuburst.analyses.regions import Counts
+from gpuburst.analyses.scan.regions import Counts
 from gpuburst.engine import checkpoint, scheduler
 from gpuburst.engine.fingerprints import Fingerprints
 from gpuburst.engine.scheduler import Engine

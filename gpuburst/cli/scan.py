@@ -36,7 +36,7 @@ def scan(inputs: Inputs, **options: Any) -> None:
 
     gpuburst scan chr20.fa.gz --event G+C --window 10000 -o gc.bed
     """
-    from gpuburst.analyses.scan import Scan
+    from gpuburst.analyses.scan.verb import Scan
     from gpuburst.cli.display import deliver
 
     deliver(Scan, gb.scan, {"source": inputs, **options})

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpuburst.analyses.regions import Windows
 from gpuburst.analyses.result import strings
-from gpuburst.analyses.scan_plan import DIRECTIONS, Sweep, sequence_of
+from gpuburst.analyses.scan.plan import DIRECTIONS, Sweep, sequence_of
+from gpuburst.analyses.scan.regions import Windows
 from gpuburst.core.arrays import Array, offsets_of
 from gpuburst.core.intervals import size_of
 from gpuburst.core.wording import counted, note

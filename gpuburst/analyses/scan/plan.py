@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gpuburst.analyses.regions import Windows, counts_before
+from gpuburst.analyses.scan.regions import Windows, counts_before
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.events import AbsentEventError

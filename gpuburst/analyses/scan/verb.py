@@ -1,4 +1,4 @@
-"""Where an event is surprisingly frequent or rare."""
+"""`scan`."""
 
 import numbers
 import os
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gpuburst.analyses.result import Result, warn
-from gpuburst.analyses.scan_findings import (
+from gpuburst.analyses.scan.findings import (
     FAR_FROM_NULL,
     Findings,
     bare,
@@ -20,19 +20,18 @@ from gpuburst.analyses.scan_findings import (
     run_sweep,
     untested,
 )
-from gpuburst.analyses.scan_plan import DIRECTIONS, Plan, Testing, distinct_names
-from gpuburst.analyses.scan_tracks import TRACK_VALUES, profile, track_intervals, track_name
+from gpuburst.analyses.scan.plan import DIRECTIONS, Plan, Testing, distinct_names
+from gpuburst.analyses.scan.tracks import TRACK_VALUES, profile, track_intervals, track_name
 from gpuburst.core.arrays import as_list
 from gpuburst.core.atomic import built_aside
 from gpuburst.core.errors import GpuburstError, check_choice, check_probability, check_whole
-from gpuburst.core.paths import check_destination
+from gpuburst.core.paths import PathLike, check_destination
 from gpuburst.core.wording import counted
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.regions import FIRST
 from gpuburst.output.bed import write_bed
 from gpuburst.output.plots.scan import frequency_panels
 from gpuburst.output.tracks import TRACK_ENDINGS, check_writable, write_track
-from gpuburst.readers.options import PathLike
 from gpuburst.stats.scan_bounds import METHODS
 from gpuburst.store.base import Store
 from gpuburst.store.flags import Flags, is_array

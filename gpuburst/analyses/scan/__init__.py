@@ -1,0 +1,1 @@
+"""Where an event is surprisingly frequent or rare."""
