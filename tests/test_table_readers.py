@@ -212,6 +212,12 @@ def test_what_is_no_plain_text(write, content, message):
         gb.open(write({"a.txt": content}))
 
 
+def test_a_count_with_no_word_is_named(write):
+    corpus = gb.open(write({"a.csv": "word,count\nthe,10\n,5\ncat,1\n"}))
+    assert corpus.length == 16
+    assert "Counts with no word, kept under an empty one, in (1): a.csv." in corpus.notes
+
+
 def test_fields_above_a_text_make_no_table(write):
     assert gb.open(write({"a.txt": "name\tAnn\nsex\tF\n\nIt was late.\nShe left.\n"})).length == 9
 

@@ -191,3 +191,8 @@ def test_labels_follow_the_names_of_texts_that_have_any():
         gb.compare(frame.assign(sex=table["sex"]), by="sex")
     with pytest.raises(gb.GpuburstError, match="list of tokens"):
         gb.compare(["It was late. " * 99, "So it goes"], by=["a", "b"])
+
+
+def test_a_verb_with_no_groups_refuses_by(write):
+    with pytest.raises(gb.GpuburstError, match="no option 'by'"):
+        gb.burstiness(write({"a.txt": "a b a"}), by="folder")

@@ -92,23 +92,22 @@ def _without_totals(found: Counts, remarks: Remarks) -> Counts:
     """A spreadsheet may end in a row or a column that sums the others."""
     labels, words, counts, fields = found
 
-    def is_kept(names: list[str], matrix: scipy.sparse.csr_array) -> Array:
+    def is_kept(names: list[str], matrix: scipy.sparse.coo_array) -> Array:
         kept = np.ones(len(names), bool)
         for index in {0, len(names) - 1} if len(names) > 2 else ():
             if TOTAL.fullmatch(names[index]):
-                kept[index] = (2 * matrix[[index]].toarray()[0] != matrix.sum(axis=0)).any()
+                kept[index] = (2 * matrix.tocsr()[[index]].toarray()[0] != matrix.sum(axis=0)).any()
                 remarks[SUMS] += [names[index]] * (not kept[index])
         return kept
 
-    by_word = counts.tocsr()
-    rows, columns = is_kept(words, by_word), is_kept(labels.to_pylist(), by_word.T.tocsr())
+    rows, columns = is_kept(words, counts), is_kept(labels.to_pylist(), counts.T)
     if rows.all() and columns.all():
         return found
     fields = {name: cells.filter(columns) for name, cells in fields.items()}
     return Counts(
         labels.filter(columns),
         list(compress(words, rows)),
-        by_word[rows][:, columns].tocoo(),
+        counts.tocsr()[rows][:, columns].tocoo(),
         fields,
     )
 

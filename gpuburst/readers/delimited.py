@@ -60,7 +60,7 @@ def _split_lines(piece: str, delimiter: str) -> tuple[pa.Array, bool]:
     rows = pc.split_pattern(_lines_of(piece), delimiter)
     if '"' not in piece:
         return rows, True
-    is_marked = pc.match_substring_regex(cells := rows.values, '^ *"')
+    is_marked = pc.starts_with(pc.ascii_ltrim(cells := rows.values, " "), '"')
     marked = cells.filter(is_marked)
     is_quoted = pc.match_substring_regex(marked, QUOTED)
     inner = pc.replace_substring(

@@ -143,6 +143,10 @@ def _from_counts(
         rows = np.array([numbers.setdefault(word, len(numbers)) for word in plain], np.int32)
         merged = {plain[i] for i in np.flatnonzero(np.bincount(rows)[rows] > 1)}
         remarks["Words whose spellings were summed"] += sorted(merged)
+        is_blank = rows == numbers.get("", -1)
+        remarks["Counts with no word, kept under an empty one, in"] += [path.name] * bool(
+            is_blank[counts.row].any()
+        )
         entries.append((counts.data, rows[counts.row], counts.col + catalogue.count))
         catalogue.extend(labels, fields if len(labels) == 1 else {"text": labels} | fields)
     data, rows, texts = map(np.concatenate, zip(*entries, strict=True))
