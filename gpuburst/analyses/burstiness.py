@@ -14,7 +14,7 @@ from gpuburst.analyses.word_blocks import Work, by_blocks, word_keys
 from gpuburst.analyses.word_tests.base import Sample
 from gpuburst.analyses.word_tests.gaps import fit_weibull
 from gpuburst.core.arrays import Array, as_list
-from gpuburst.core.errors import GpuburstError, check_probability, check_whole
+from gpuburst.core.errors import GpuburstError, check_probability, check_seed, check_whole
 from gpuburst.core.wording import counted, note
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.compiler import Device
@@ -67,10 +67,7 @@ def burstiness(
             most `alpha`, under three models.
         loading: As in `gb.compare`.
     """
-    min_count, seed = (
-        check_whole("--min-count", min_count, 0),
-        check_whole("--seed", seed, 0, 2**64 - 1),
-    )
+    min_count, seed = check_whole("--min-count", min_count, 0), check_seed(seed)
     if check_probability("--alpha", alpha) < SMALLEST_ALPHA:
         raise GpuburstError(f"--alpha must be at least {SMALLEST_ALPHA:g} for the thresholds.")
     engine = Engine(device, workers, quiet, scheduler, checkpoint)

@@ -7,7 +7,7 @@ from dask.base import is_dask_collection
 from scipy.sparse import issparse
 
 from gpuburst.core.arrays import DeviceArray, ceil_div, spans
-from gpuburst.core.errors import GpuburstError, check_choice, check_whole
+from gpuburst.core.errors import GpuburstError, check_choice, check_seed, check_whole
 from gpuburst.engine.devices import device_of
 from gpuburst.kernels import bits
 from gpuburst.kernels.compiler import Device
@@ -81,7 +81,7 @@ def resample(
     """
     check_choice("method", method, ("permutation", "bootstrap"))
     resamples = check_whole("resamples", resamples, 1)
-    seed = check_whole("seed", seed, 0, 2**64 - 1)
+    seed = check_seed(seed)
     values = values if hasattr(values, "dtype") else np.asarray(values)
     with (holder := device_of(in_a)):
         in_a = holder.get(as_flags(holder, in_a))

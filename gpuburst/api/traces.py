@@ -11,7 +11,7 @@ from gpuburst.analyses.windows.plan import Plan, check_memory
 from gpuburst.analyses.windows.sampled import draw_ranks, gram_distances, trace_matrix
 from gpuburst.analyses.windows.signals import Signal, Statistic, count_starts
 from gpuburst.core.arrays import Array, spans
-from gpuburst.core.errors import GpuburstError, check_whole
+from gpuburst.core.errors import GpuburstError, check_seed, check_whole
 from gpuburst.engine.devices import device_of
 from gpuburst.engine.scheduler import Engine
 from gpuburst.readers.series import BLOCK_VALUES, as_numbers
@@ -84,7 +84,7 @@ def wt_distances(
         positions = check_whole(
             "positions", DEFAULT_POSITIONS if positions is None else positions, 1
         )
-    plan = Plan([signal], statistic, positions, check_whole("seed", seed, 0, 2**64 - 1))
+    plan = Plan([signal], statistic, positions, check_seed(seed))
 
     def compute() -> Array:
         pairs = plan.pairs(engine, lengths, np.float64)
@@ -148,7 +148,7 @@ def _ranks(signal: Signal, longest: int, positions: Any, seed: int) -> Array:
     if positions is None or np.isscalar(positions):
         count = available if positions is None else check_whole("positions", positions, 1)
         check_memory(24 * min(count, available), "The starts", "Give fewer positions.")
-        return draw_ranks(available, count, check_whole("seed", seed, 0, 2**64 - 1))
+        return draw_ranks(available, count, check_seed(seed))
     starts = _fetch(positions)
     if starts.ndim == 1 and starts.dtype.kind in "iu":
         starts, counts = starts.astype(np.int64), signal.start_counts(longest)

@@ -2,26 +2,50 @@
 
 import functools
 import inspect
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 import gpuburst as gb
 
-Inputs = Annotated[
-    list[str], typer.Argument(metavar="INPUT...", help="Stores, files, folders or globs.")
-]
+Inputs = Annotated[list[str], typer.Argument(metavar="INPUT")]
+
+ORDER = "demo ingest info compare show burstiness calibrate scan windows doctor"
 
 
 class Overview(TyperGroup):
-    def format_help(self, *args: Any) -> None:
-        self.rich_markup_mode = None  # importing rich would double the time
-        super().format_help(*args)
+    def list_commands(self, context: Any) -> list[str]:
+        return sorted(self.commands, key=ORDER.split().index)
 
 
 class Verb(TyperCommand):
+    """Its docstring is a summary, a blank line, and an example on each further line."""
+
+    def collect_usage_pieces(self, context: Any) -> list[str]:
+        return ["INPUT..."] * any(p.name == "inputs" for p in self.params) + ["[OPTIONS]"]
+
+    def format_help_text(self, context: Any, formatter: Any) -> None:
+        summary, _, *examples = inspect.cleandoc(self.help or "").splitlines()
+        formatter.write(f"\n{summary}\n")
+        if any(p.name == "inputs" for p in self.params):
+            formatter.write("INPUT is a store, a file, a folder or a glob.\n")
+        with formatter.section("Example"):
+            for example in examples:
+                formatter.write(f"  {example}\n")  # unwrapped, so that it can be pasted
+
+    def format_options(self, context: Any, formatter: Any) -> None:
+        sections = defaultdict(list)
+        for option in self.params:
+            if isinstance(option, TyperOption):
+                usage = f"{', '.join(sorted(option.opts, key=len))} {option.metavar or ''}"
+                sections[option.rich_help_panel].append((usage.strip(), option.help))
+        for title, rows in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
     def parse_args(self, context: Any, args: list[str]) -> list[str]:
         """Spell `--groups A B` as `--groups A --groups B`, as an option has one value."""
         if "--groups" in args:
@@ -36,7 +60,9 @@ class Verb(TyperCommand):
 app = typer.Typer(
     cls=Overview,
     help="Significance tests that hold for bursty data: words in corpora, and motifs in DNA.",
+    epilog="Start with `gpuburst demo`. `gpuburst COMMAND --help` gives an example and the options.",
     no_args_is_help=True,
+    rich_markup_mode=None,  # importing rich would double the time of --help
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -61,6 +87,8 @@ def verb(*groups: list[inspect.Parameter]) -> Callable[[Callable[..., None]], No
 
 
 @app.callback(invoke_without_command=True)
-def overview(version: Annotated[bool, typer.Option("--version", help="Print it.")] = False) -> None:
+def overview(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
     if version:
         print(f"gpuburst {gb.__version__}")

@@ -6,7 +6,6 @@ from typing import Any
 import gpuburst as gb
 from gpuburst.cli import options as opt
 from gpuburst.cli.app import Inputs, verb
-from gpuburst.cli.corpora import READING
 
 STUDY = opt.group(
     "The study",
@@ -31,18 +30,18 @@ WORDS = opt.group(
     (
         "--min-count N",
         list[int],
-        "Else all that occur this often. Repeatable (default 20 and 100).",
+        "Rows for the words that occur this often. Repeatable (default 20 and 100).",
     ),
     ("--ngram N", int, "Runs of N words instead of words."),
 )
 PVALUES = opt.group("Writing", ("--pvalues FILE", str, "Every p-value. .parquet is the smallest."))
 
 
-@verb(STUDY, SIZES, opt.TEXTS, WORDS, opt.WRITING, PVALUES, opt.DEVICES, opt.SEED, READING)
+@verb(STUDY, SIZES, opt.TEXTS, WORDS, opt.WRITING, PVALUES, opt.DEVICES, opt.SEED, opt.READING)
 def calibrate(inputs: Inputs, **options: Any) -> None:
     """Find how each test behaves on a corpus when nothing differs.
 
-    gpuburst calibrate novels.zarr --test permutation --test llr --plot calibration.png
+    gpuburst calibrate novels.zarr --test permutation --test llr --plot rates.png
     """
     from gpuburst.analyses.calibrate.result import Calibration
     from gpuburst.cli.display import deliver

@@ -14,7 +14,7 @@ GROUPS = opt.group(
 WORDS = opt.group(
     "Choosing words",
     ("--word W", list[str], "Only this word. Repeatable."),
-    ("--min-count N", int, "Else all that occur this often (default 5)."),
+    ("--min-count N", int, "Without --word, all words that occur this often (default 5)."),
     ("--ngram N", int, "Runs of N words instead of words."),
 )
 COMPARE = opt.group(
@@ -41,7 +41,6 @@ THRESHOLDS = opt.group(
     ("--threshold-length N", int, "Add the counts that are surprising in a text of N tokens."),
     ("--alpha P", float, "How surprising (default 0.01)."),
 )
-READING = opt.READING + opt.TEMPORARY
 
 
 def as_groups(inputs: list[str], options: dict[str, Any]) -> dict[str, Any]:
@@ -51,11 +50,12 @@ def as_groups(inputs: list[str], options: dict[str, Any]) -> dict[str, Any]:
     return {"source": inputs, **options}
 
 
-@verb(GROUPS, opt.TEXTS, WORDS, COMPARE, opt.WRITING, opt.DEVICES, opt.SEED, READING)
+@verb(GROUPS, opt.TEXTS, WORDS, COMPARE, opt.WRITING, opt.DEVICES, opt.SEED, opt.READING)
 def compare(inputs: Inputs, **options: Any) -> None:
     """Find the words that differ between two groups of texts.
 
-    gpuburst compare novels --metadata metadata.tsv --by author-gender -o words.tsv
+    gpuburst compare novels --metadata metadata.tsv --by author-gender
+    gpuburst compare early late -o words.tsv
     """
     from gpuburst.analyses.compare.verb import Comparison
     from gpuburst.cli.display import deliver
@@ -63,7 +63,7 @@ def compare(inputs: Inputs, **options: Any) -> None:
     deliver(Comparison, gb.compare, as_groups(inputs, options))
 
 
-@verb(SHOW, GROUPS, opt.TEXTS, opt.WRITING, READING)
+@verb(SHOW, GROUPS, opt.TEXTS, opt.WRITING, opt.READING)
 def show(inputs: Inputs, **options: Any) -> None:
     """Show a word's counts by text, or its contexts.
 
@@ -75,7 +75,7 @@ def show(inputs: Inputs, **options: Any) -> None:
     deliver(Evidence, gb.show, as_groups(inputs, options))
 
 
-@verb(WORDS, opt.TEXTS, THRESHOLDS, opt.WRITING, opt.DEVICES, opt.SEED, READING)
+@verb(WORDS, opt.TEXTS, THRESHOLDS, opt.WRITING, opt.DEVICES, opt.SEED, opt.READING)
 def burstiness(inputs: Inputs, **options: Any) -> None:
     """Measure how bursty and how dispersed each word is.
 

@@ -39,7 +39,9 @@ READING = group(
     ("--text-element NAME", str, "The element that holds a text, in XML or a vertical file."),
     ("--keep-case", bool, "Tell The from the."),
     ("--token-pattern REGEX", str, r"What a token is. '\S+' splits on white space only."),
-) + group(
+    ("--tmp-dir DIR", str, "Where temporary stores and unpacked files go."),
+)
+DNA = group(
     "Reading DNA",
     (
         "--region PLACE",
@@ -54,9 +56,6 @@ TEXTS = group(
     ("--where CONDITION", list[str], "As year=1840..1879, year<1900 or author!=Ouida. Repeatable."),
     ("--segment N", int, "Cut the texts into pieces of N tokens."),
 )
-TEMPORARY = group(
-    "Reading", ("--tmp-dir DIR", str, "Where temporary stores and unpacked files go.")
-)
 DEVICES = group(
     "Computing",
     ("--device NAME", str, "auto (default), cpu, gpu or gpu:0,1."),
@@ -66,11 +65,18 @@ DEVICES = group(
 )
 SEED = group("Computing", ("--seed N", int, "The same seed gives the same result (default 0)."))
 QUIET = group("Writing", ("--quiet -q", bool, "Show no progress and no summary."))
-WRITING = QUIET + group(
-    "Writing",
-    ("--output -o FILE", str, "The table, as .tsv, .csv, .parquet or .xlsx; regions as .bed too."),
-    ("--plot FILE", str, "A plot, as .png, .svg or .pdf."),
-    ("--report FILE", str, "A page with findings, plots and table, as .html."),
-    ("--top N", int, "Only the first N rows. A terminal shows 20 by default."),
-    ("--force", bool, "Replace a file that is write-protected."),
+WRITING = (
+    group(
+        "Writing",
+        (
+            "--output -o FILE",
+            str,
+            "The table, as .tsv, .csv, .parquet or .xlsx; regions as .bed too.",
+        ),
+        ("--plot FILE", str, "A plot, as .png, .svg or .pdf."),
+        ("--report FILE", str, "A page with findings, plots and table, as .html."),
+        ("--top N", int, "Only the first N rows. A terminal shows 20 by default."),
+        ("--force", bool, "Replace a file that is write-protected."),
+    )
+    + QUIET
 )

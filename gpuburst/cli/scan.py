@@ -30,7 +30,7 @@ TRACKS = opt.group(
 )
 
 
-@verb(SCAN, opt.WRITING, TRACKS, opt.DEVICES, opt.TEXTS, opt.READING, opt.TEMPORARY)
+@verb(SCAN, opt.WRITING, TRACKS, opt.DEVICES, opt.TEXTS, opt.READING, opt.DNA)
 def scan(inputs: Inputs, **options: Any) -> None:
     """Find where an event is surprisingly frequent or rare.
 

@@ -3,45 +3,42 @@
 import json
 import sys
 from collections.abc import Iterator
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 import gpuburst as gb
 from gpuburst.cli import options as opt
 from gpuburst.cli.app import Inputs, verb
 from gpuburst.core.wording import counted, harmless
 
-INGEST = opt.QUIET + opt.group(
+INGEST = opt.group(
     "Writing",
+    ("--output -o STORE", str, "The new store."),
     ("--event E", list[str], "Save this event's indicator too. Repeatable."),
     ("--force", bool, "Replace a store that exists."),
 )
-INFO = opt.QUIET + opt.group(
+INFO = opt.group(
     "Writing",
     ("--json", bool, "Print JSON."),
     ("--verify", bool, "Read every chunk and check its checksum."),
 )
 
 
-@verb(INGEST, opt.TEXTS, opt.READING, opt.TEMPORARY)
-def ingest(
-    inputs: Inputs,
-    output: Annotated[str, typer.Option("--output", "-o", metavar="STORE", help="The new store.")],
-    **options: Any,
-) -> None:
+@verb(INGEST, opt.QUIET, opt.TEXTS, opt.READING, opt.DNA)
+def ingest(inputs: Inputs, **options: Any) -> None:
     """Read files into one zarr store.
 
     gpuburst ingest novels --metadata metadata.tsv -o novels.zarr
     """
+    if (output := options.pop("output", None)) is None:
+        raise gb.GpuburstError("Name the new store with -o, as in -o novels.zarr.")
     store = gb.ingest(inputs, output, **options)
     if not options.get("quiet"):
         print(harmless(f"{store}\nWrote {output}."), file=sys.stderr)
 
 
-@verb(INFO, opt.TEXTS, opt.READING, opt.TEMPORARY)
+@verb(INFO, opt.QUIET, opt.TEXTS, opt.READING, opt.DNA)
 def info(inputs: Inputs, **options: Any) -> None:
-    """Show what was read.
+    """Show what was read: kind, size, vocabulary and metadata.
 
     gpuburst info novels.zarr --verify
     """

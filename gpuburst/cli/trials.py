@@ -11,13 +11,19 @@ from gpuburst.cli.app import verb
 
 @verb(opt.DEVICES, opt.SEED)
 def demo(**options: Any) -> None:
-    """Compare real texts, beside a token-level test."""
+    """Compare real texts, beside a token-level test.
+
+    gpuburst demo
+    """
     print(gb.demo(**options))
 
 
 @verb()
 def doctor() -> None:
-    """List the devices, and check every kernel on each."""
+    """List the devices, and check every kernel on each.
+
+    gpuburst doctor
+    """
     report = gb.doctor()
     print(report)
     raise typer.Exit(0 if report.is_healthy else 1)

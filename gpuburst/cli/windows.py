@@ -28,7 +28,7 @@ OUTPUTS = opt.group(
 )
 
 
-@verb(WINDOWS, opt.TEXTS, opt.WRITING, OUTPUTS, opt.DEVICES, opt.SEED, opt.READING, opt.TEMPORARY)
+@verb(WINDOWS, opt.TEXTS, opt.WRITING, OUTPUTS, opt.DEVICES, opt.SEED, opt.READING, opt.DNA)
 def windows(inputs: Inputs, **options: Any) -> None:
     """Choose the most informative window lengths.
 

@@ -40,6 +40,10 @@ def check_whole(option: str, value: object, low: int, high: int = 2**62) -> int:
     raise GpuburstError(f"{option} is {value!r}, but must be a whole number {span}.")
 
 
+def check_seed(seed: object) -> int:
+    return check_whole("--seed", seed, 0, 2**64 - 1)
+
+
 def check_probability(option: str, value: object) -> float:
     if isinstance(value, numbers.Real) and 0 < float(value) < 1:
         return float(value)

@@ -1,5 +1,6 @@
 """`calibrate`."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,7 +20,7 @@ from gpuburst.analyses.word_tests import TESTS, choose_tests
 from gpuburst.analyses.word_tests.base import Sample
 from gpuburst.analyses.word_tests.gaps import fit_weibull
 from gpuburst.core.arrays import Array, as_list
-from gpuburst.core.errors import GpuburstError, check_choice, check_whole
+from gpuburst.core.errors import GpuburstError, check_choice, check_seed, check_whole
 from gpuburst.core.paths import PathLike, check_destination, refuse_overwriting
 from gpuburst.core.wording import counted, listed, note
 from gpuburst.engine.scheduler import Engine
@@ -83,15 +84,15 @@ def calibrate(
     for name in names:
         check_choice("--null", name, NULLS)
     floors = [check_whole("--min-count", each, 0) for each in as_list(min_count) or [1]]
-    seed = check_whole("--seed", seed, 0, 2**64 - 1)
+    seed = check_seed(seed)
     trials = Trials(
         tests,
         check_whole("--splits", splits, 2, MOST_SPLITS),
         check_whole("--resamples", resamples, 1, MOST_RESAMPLES),
-        keeps_p=pvalues not in (False, None),
+        keeps_p=bool(pvalues),
     )
     path = None
-    if not (pvalues is None or isinstance(pvalues, bool)):
+    if isinstance(pvalues, str | os.PathLike):
         path = check_destination(pvalues, Calibration.writers, force)
     engine = Engine(device, workers, quiet, scheduler, checkpoint)
     texts, _ = load_texts(source, quiet=quiet, **loading)

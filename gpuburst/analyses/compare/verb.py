@@ -16,7 +16,13 @@ from gpuburst.analyses.texts.loading import load_texts
 from gpuburst.analyses.word_tests import choose_tests
 from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample, WordTest
 from gpuburst.core.arrays import as_list
-from gpuburst.core.errors import GpuburstError, check_choice, check_probability, check_whole
+from gpuburst.core.errors import (
+    GpuburstError,
+    check_choice,
+    check_probability,
+    check_seed,
+    check_whole,
+)
 from gpuburst.core.wording import counted, listed
 from gpuburst.engine.scheduler import Engine
 from gpuburst.output.plots.words import volcano
@@ -104,7 +110,7 @@ def compare(
     if resamples is not None and max_resamples is not None:
         raise GpuburstError("--resamples fixes the number of resamples. Drop --max-resamples.")
     plan = Plan(
-        check_whole("--seed", seed, 0, 2**64 - 1),
+        check_seed(seed),
         check_probability("--alpha", alpha),
         correction,
         _check_resamples("--resamples", resamples),

@@ -18,7 +18,7 @@ from gpuburst.analyses.windows.sampled import trace_matrix
 from gpuburst.analyses.windows.signals import Statistic
 from gpuburst.analyses.windows.subjects import Part, divide, open_inputs
 from gpuburst.core.arrays import Array, as_list
-from gpuburst.core.errors import GpuburstError, check_choice, check_whole
+from gpuburst.core.errors import GpuburstError, check_choice, check_seed, check_whole
 from gpuburst.core.wording import Remarks, counted, listed
 from gpuburst.engine.scheduler import Engine
 from gpuburst.output.plots.windows import Traces
@@ -88,7 +88,7 @@ def windows(
             f"Lower -k, or raise {'--max-window' if grid is None else '--grid'}."
         )
     options = _solver_options(solver, k, repetitions, sample_size)
-    seed = check_whole("seed", seed, 0, 2**64 - 1)
+    seed = check_seed(seed)
     positions = None if positions is None else check_whole("--positions", positions, 1)
     clusters = None if clusters is None else check_whole("--clusters", clusters, 1)
     engine, remarks = Engine(device, workers, quiet, scheduler, checkpoint), Remarks()
