@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "open": "api.stores",
     "ingest": "api.stores",
+    "info": "api.stores",
     "compare": "analyses.compare.verb",
     "show": "analyses.show",
     "burstiness": "analyses.burstiness",
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
     from gpuburst.api.demo import demo
     from gpuburst.api.doctor import doctor
     from gpuburst.api.primitives import resample, window_counts
-    from gpuburst.api.stores import ingest, open
+    from gpuburst.api.stores import info, ingest, open
     from gpuburst.api.traces import wt_distances, wt_matrix
     from gpuburst.output.saving import save_figure, save_table
 
@@ -49,6 +50,7 @@ __all__ = [
     "compare",
     "demo",
     "doctor",
+    "info",
     "ingest",
     "open",
     "resample",

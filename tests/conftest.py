@@ -1,13 +1,17 @@
 import importlib.util
 import os
 import shutil
+import signal
+import sys
 from pathlib import Path
 
 import hypothesis
 import matplotlib
 import pytest
+from jobs import write_inputs
 
 import gpuburst as gb
+from gpuburst.cli.main import main
 from gpuburst.engine import devices
 
 matplotlib.use("agg")
@@ -70,6 +74,26 @@ def write(tmp_path):
         return folder
 
     return write_files
+
+
+@pytest.fixture
+def inputs(tmp_path, monkeypatch):
+    """Work in a folder with the files that `jobs.py` names."""
+    monkeypatch.chdir(write_inputs(tmp_path / "inputs"))
+
+
+@pytest.fixture
+def status_of(monkeypatch):
+    """Run the command with these arguments in this process, and return its exit status."""
+    monkeypatch.setattr(signal, "signal", lambda *args: None)
+
+    def run(arguments):
+        monkeypatch.setattr(sys, "argv", ["gpuburst", *arguments])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code
+
+    return run
 
 
 @pytest.fixture

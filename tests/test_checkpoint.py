@@ -17,7 +17,7 @@ import zarr
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from jobs import JOBS, assert_same, run_job, write_inputs
+from jobs import JOBS, assert_same, run_job
 from loopback import wait_until
 from scipy import stats
 
@@ -27,10 +27,7 @@ from gpuburst.engine import checkpoint, scheduler
 from gpuburst.engine.fingerprints import Fingerprints
 from gpuburst.engine.scheduler import Engine
 
-
-@pytest.fixture(autouse=True)
-def inputs(tmp_path, monkeypatch):
-    monkeypatch.chdir(write_inputs(tmp_path / "inputs"))
+pytestmark = pytest.mark.usefixtures("inputs")
 
 
 @pytest.fixture

@@ -13,27 +13,18 @@ import pandas as pd
 import pytest
 
 import gpuburst as gb
-from gpuburst.cli.main import main
 from gpuburst.engine import devices
 
 COMMAND = [sys.executable, "-m", "gpuburst"]
 
 
 @pytest.fixture
-def run(monkeypatch, capfd, write):
+def run(monkeypatch, capfd, write, status_of):
     texts = {f"texts/{n}.txt": "she " * 9 * (n < 6) + "the cat " * 20 for n in range(12)}
     table = "file,sex\n" + "".join(f"{n},{'FMX'[(n > 5) + (n > 9)]}\n" for n in range(12))
     dna = f">a\n{'AT' * 500}{'G' * 60}\n"
     monkeypatch.chdir(write(texts | {"table.csv": table, "a.fa": dna}))
-    monkeypatch.setattr(signal, "signal", lambda *args: None)
-
-    def run_command(line):
-        monkeypatch.setattr(sys, "argv", ["gpuburst", *line.split()])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capfd.readouterr()
-
-    return run_command
+    return lambda line: (status_of(line.split()), *capfd.readouterr())
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ import dask.array as da
 import numpy as np
 import pytest
 from distributed import Client, Future, LocalCluster, get_client
-from jobs import JOBS, assert_same, run_job, write_inputs
+from jobs import JOBS, assert_same, run_job
 from loopback import loopback, wait_until
 
 import gpuburst as gb
@@ -26,6 +26,7 @@ from gpuburst.engine import devices, scheduler, worker
 from gpuburst.engine.parcels import pack
 from gpuburst.engine.scheduler import Engine
 
+pytestmark = pytest.mark.usefixtures("inputs")
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 cloudpickle.register_pickle_by_value(sys.modules["jobs"])
 
@@ -34,11 +35,6 @@ cloudpickle.register_pickle_by_value(sys.modules["jobs"])
 def cluster(tmp_path_factory):
     with loopback(tmp_path_factory.mktemp("cluster"), workers=2) as started:
         yield started
-
-
-@pytest.fixture(autouse=True)
-def inputs(tmp_path, monkeypatch):
-    monkeypatch.chdir(write_inputs(tmp_path / "inputs"))
 
 
 @pytest.fixture

@@ -4,8 +4,6 @@ import gzip
 import re
 import shlex
 import shutil
-import signal
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +11,6 @@ import pandas as pd
 import pytest
 
 import gpuburst as gb
-from gpuburst.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "CHANGELOG.md"]
@@ -63,9 +60,8 @@ def files(tmp_path_factory):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
-def test_the_examples_run(page, files, tmp_path, monkeypatch):
+def test_the_examples_run(page, files, tmp_path, monkeypatch, status_of):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "files"))
-    monkeypatch.setattr(signal, "signal", lambda *args: None)
     names = {"gb": gb, "np": np, "pd": pd}
     for language, example in examples(page):
         if language == "python":
@@ -74,10 +70,7 @@ def test_the_examples_run(page, files, tmp_path, monkeypatch):
         words = shlex.split(example, comments=True)
         if words[1] == "ingest":
             shutil.rmtree(words[words.index("-o") + 1], ignore_errors=True)
-        monkeypatch.setattr(sys, "argv", words)
-        with pytest.raises(SystemExit) as ending:
-            main()
-        assert ending.value.code == 0, example
+        assert status_of(words[1:]) == 0, example
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

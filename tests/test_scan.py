@@ -229,7 +229,7 @@ def test_events_and_flags_from_pandas(genome_of, pair):
 def test_a_given_rate_joins_the_inputs(genome_of, pair):
     genomes = [genome_of({name: bases}) for name, bases in pair.items()]
     table = gb.scan(genomes, event="G+C", window=60, rate=0.4).table
-    own = table.query("input == 'dna_1'")
+    own = table[table["input"] == "input0/dna"]
     check_against_naive(own, {"a": pair["a"]}, 60, rate=0.4, others=[3000])
 
 

@@ -80,8 +80,8 @@ def burstiness(
     words, lengths = texts.choose_words(as_list(word), min_count), texts.lengths
     thresholds = {"threshold_length": threshold_length, "alpha": alpha, "seed": seed}
     engine.identify("burstiness", input=texts, words=words, **thresholds)
-    everyone = np.ones(len(lengths), bool)
-    found = Sample(texts.counts, words, lengths, everyone, engine, texts, everyone).moments
+    sample = Sample.ungrouped(engine, texts, words)
+    found = sample.moments
 
     summary = [*texts.summary, f"Described {counted(len(words), 'word')}, on {engine.name}."]
     if texts.load_tokens:
@@ -101,14 +101,13 @@ def burstiness(
         summary.append("Dispersion needs several texts. --segment N cuts this one into pieces.")
     with np.errstate(invalid="ignore", divide="ignore"):
         variation = np.sqrt(found.squares[0] / (len(lengths) * (len(lengths) - 1))) / found.means[0]
-        dp_norm = found.dp / (1 - lengths.min() / lengths.sum())
     columns = {
         "count": found.counts[0],
         "texts": found.texts[0],
         "beta": fits[0],
         "scale": fits[1],
         "dp": found.dp,
-        "dp_norm": dp_norm,
+        "dp_norm": sample.dp_norm,
         "juilland_d": np.maximum(1 - variation, 0) + (0 if len(lengths) > 1 else np.nan),
     }
     if threshold_length:

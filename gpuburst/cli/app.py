@@ -60,7 +60,7 @@ class Verb(TyperCommand):
 app = typer.Typer(
     cls=Overview,
     help="Significance tests that hold for bursty data: words in corpora, and motifs in DNA.",
-    epilog="Start with `gpuburst demo`. `gpuburst COMMAND --help` gives an example and the options.",
+    epilog="Start with `gpuburst demo`. `gpuburst COMMAND --help` has an example and the options.",
     no_args_is_help=True,
     rich_markup_mode=None,  # importing rich would double the time of --help
     add_completion=False,

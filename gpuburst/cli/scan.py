@@ -30,13 +30,13 @@ TRACKS = opt.group(
 )
 
 
-@verb(SCAN, opt.WRITING, TRACKS, opt.DEVICES, opt.TEXTS, opt.READING, opt.DNA)
+@verb(SCAN, opt.WRITING, TRACKS, opt.DEVICES, opt.SEED, opt.TEXTS, opt.READING, opt.DNA)
 def scan(inputs: Inputs, **options: Any) -> None:
     """Find where an event is surprisingly frequent or rare.
 
     gpuburst scan chr20.fa.gz --event G+C --window 10000 -o gc.bed
     """
-    from gpuburst.analyses.scan.verb import Scan
+    from gpuburst.analyses.scan.result import Scan
     from gpuburst.cli.display import deliver
 
     deliver(Scan, gb.scan, {"source": inputs, **options})

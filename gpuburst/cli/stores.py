@@ -45,15 +45,12 @@ def info(inputs: Inputs, **options: Any) -> None:
     from gpuburst.store.opening import open_stores
 
     as_json, verify = options.pop("json", False), options.pop("verify", False)
-    described = []
-    for store in open_stores(inputs, **options):
-        if verify:
-            store.verify()
-        described.append(facts := store.info() | ({"verified": True} if verify else {}))
-        if not as_json:
-            print(harmless("\n".join([repr(store), *_lines(facts)])))
+    stores = open_stores(inputs, **options)
     if as_json:
-        print(json.dumps(described if len(described) > 1 else described[0], indent=2))
+        print(json.dumps(gb.info(stores, verify=verify), indent=2))
+        return
+    for store in stores:
+        print(harmless("\n".join([repr(store), *_lines(gb.info(store, verify=verify))])))
 
 
 def _lines(facts: dict[str, Any]) -> Iterator[str]:

@@ -12,6 +12,8 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 def user_path(path: PathLike) -> Path:
     """With `~` expanded. `Path.expanduser` would raise on a name such as `~draft.tsv`."""
+    if not isinstance(path, str | os.PathLike):
+        raise GpuburstError(f"A file or a folder is named by text or a Path, and not by {path!r}.")
     return Path(os.path.expanduser(path))
 
 

@@ -170,13 +170,11 @@ def _describe(
     engine: Engine, texts: Texts, words: Array, positions: Ragged, has_order: bool
 ) -> pd.DataFrame:
     """Each word's frequency, dispersion and burstiness in the cut texts."""
-    everyone = np.ones(len(texts.lengths), bool)
-    found = Sample(texts.counts, words, texts.lengths, everyone, engine, texts, everyone).moments
     gaps = gaps_between(positions, int(texts.lengths.sum()))
     columns = {
         "word": strings(texts.vocabulary, words),
         "count": positions.sizes,
-        "dp_norm": found.dp / (1 - 1 / len(everyone)),
+        "dp_norm": Sample.ungrouped(engine, texts, words).dp_norm,
         "beta": fit_weibull(engine, gaps)[0] if has_order else np.nan,
     }
     return pd.DataFrame(columns)

@@ -103,7 +103,7 @@ def make_table(
         "log_ratio": np.log2(rate_ratio(found.counts, tokens)),
         "log_ratio_low": intervals[0],
         "log_ratio_high": intervals[1],
-        "dp_norm": found.dp / (1 - sample.lengths.min() / tokens.sum()),
+        "dp_norm": sample.dp_norm[order],
         "favours": strings([groups[1], "", groups[0]], np.sign(direction).astype(np.int8) + 1),
         "p": first.p[order],
         "p_adjusted": adjusted,

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gpuburst.analyses.result import strings
-from gpuburst.analyses.scan.plan import DIRECTIONS, Sweep, sequence_of
+from gpuburst.analyses.scan.plan import DIRECTIONS, Sweep
 from gpuburst.analyses.scan.regions import Windows
+from gpuburst.analyses.sequences import sequence_of
 from gpuburst.core.arrays import Array, offsets_of
 from gpuburst.core.intervals import size_of
 from gpuburst.core.wording import counted, note

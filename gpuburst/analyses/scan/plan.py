@@ -1,7 +1,6 @@
 """What one call of `scan` tests: every input, event and window, and the null for each."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from gpuburst.analyses.scan.regions import Windows, counts_before
+from gpuburst.analyses.sequences import input_names, sequence_of
 from gpuburst.core.arrays import Array
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.events import AbsentEventError
@@ -111,19 +111,6 @@ class Sweep:
         return self.pools.log10_p(self.pool_at(starts), counts)
 
 
-def sequence_of(store: Store, positions: Array) -> Array:
-    return store.offsets.searchsorted(positions, "right") - 1
-
-
-def distinct_names(names: Sequence[str]) -> list[str]:
-    """Names that repeat get a number."""
-    totals, seen, own = Counter(names), Counter[str](), []
-    for name in names:
-        seen[name] += 1
-        own.append(f"{name}_{seen[name]}" if totals[name] > 1 else name)
-    return own
-
-
 class Plan:
     """The sweeps of one call. What cannot be tested in some inputs is noted; in all, an error."""
 
@@ -135,7 +122,7 @@ class Plan:
         self._shared: dict[tuple[str, int], Pools] = {}
 
     def build(self, stores: list[Store], events: dict[str, Any], lengths: list[int]) -> None:
-        names = distinct_names([store.name for store in stores])
+        names = input_names(stores)
         inputs = dict(zip(names, stores, strict=True))
         longest = {name: int(s.stretch_lengths.max(initial=0)) for name, s in inputs.items()}
         best = max(longest, key=longest.__getitem__)

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from gpuburst.analyses.scan.findings import Findings
-from gpuburst.analyses.scan.plan import Sweep, sequence_of
+from gpuburst.analyses.scan.plan import Sweep
+from gpuburst.analyses.sequences import sequence_of
 from gpuburst.core.arrays import ceil_div
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.regions import FIRST, LAST, PEAK, PEAK_START

@@ -1,17 +1,14 @@
 """`scan`."""
 
 import numbers
-import os
 from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gpuburst.analyses.result import Result, warn
+from gpuburst.analyses.result import warn
 from gpuburst.analyses.scan.findings import (
     FAR_FROM_NULL,
     Findings,
@@ -20,83 +17,26 @@ from gpuburst.analyses.scan.findings import (
     run_sweep,
     untested,
 )
-from gpuburst.analyses.scan.plan import DIRECTIONS, Plan, Testing, distinct_names
-from gpuburst.analyses.scan.tracks import TRACK_VALUES, profile, track_intervals, track_name
+from gpuburst.analyses.scan.plan import DIRECTIONS, Plan, Testing
+from gpuburst.analyses.scan.result import Scan, check_track
 from gpuburst.core.arrays import as_list
-from gpuburst.core.atomic import built_aside
-from gpuburst.core.errors import GpuburstError, check_choice, check_probability, check_whole
-from gpuburst.core.paths import PathLike, check_destination
+from gpuburst.core.errors import (
+    GpuburstError,
+    check_choice,
+    check_probability,
+    check_seed,
+    check_whole,
+)
+from gpuburst.core.paths import PathLike
 from gpuburst.core.wording import counted
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.regions import FIRST
-from gpuburst.output.bed import write_bed
-from gpuburst.output.plots.scan import frequency_panels
-from gpuburst.output.tracks import TRACK_ENDINGS, check_writable, write_track
 from gpuburst.stats.scan_bounds import METHODS
 from gpuburst.store.base import Store
 from gpuburst.store.flags import Flags, is_array
 from gpuburst.store.opening import Source, open_stores
 
 RATES = ("per-input", "per-sequence")
-MOST_PANELS = 12
-
-
-@dataclass(repr=False, eq=False)
-class Scan(Result):
-    """One row for each region, in order of position. Coordinates are 0-based and half-open."""
-
-    findings: list[Findings]
-    engine: Engine
-
-    writers = Result.writers | {".bed": write_bed}
-
-    @property
-    def glance(self) -> tuple[str, ...]:  # type: ignore[override]
-        scans = self.settings["scans"]
-        varied = [key for key in ("input", "event", "window") if len({s[key] for s in scans}) > 1]
-        return (
-            *varied,
-            "sequence",
-            "start",
-            "end",
-            "direction",
-            "peak_count",
-            "expected",
-            "log10_p",
-        )
-
-    def plot(self, ax: Any = None) -> Any:
-        """A panel for each input, event and window, up to twelve. `ax` gets the first alone."""
-        shown = self.findings[: MOST_PANELS if ax is None else 1]
-        ax = frequency_panels([profile(self.engine, each) for each in shown], ax)
-        if len(shown) < len(self.findings):
-            ax.set_title(f"{len(shown)} of {len(self.findings)} scans", loc="right", fontsize=9)
-        return ax
-
-    def save_track(
-        self, path: PathLike, value: str = "frequency", step: int | None = None
-    ) -> list[Path]:
-        """Write a bedGraph or bigWig file for each input, event and window, and return their paths.
-
-        `path` may hold `{input}`, `{event}` and `{window}`. `value` is "frequency", "log10-p"
-        (as -log10 p) or "obs-exp". `step` is a tenth of the window by default.
-        """
-        step = _check_track(path, value, step)
-        sweeps = [each.sweep for each in self.findings]
-        names = [track_name(os.fspath(path), s.input, s.event, s.window) for s in sweeps]
-        if len(set(names)) < len(names):
-            raise GpuburstError(
-                f"--track {path} gives {len(names)} tracks no names of their own. "
-                "Put {input}, {event} or {window} in it."
-            )
-        paths = [self.check_output(name, TRACK_ENDINGS) for name in names]
-        with ExitStack() as drafts:
-            for own, sweep in zip(paths, sweeps, strict=True):
-                blocks = track_intervals(self.engine, sweep, value, step)
-                draft, store = drafts.enter_context(built_aside(own)), sweep.store
-                has_values = np.diff(sweep.windows.first_starts.searchsorted(store.offsets)) > 0
-                write_track(draft, store.names, np.diff(store.offsets), has_values, blocks)
-        return paths
 
 
 def scan(
@@ -114,6 +54,7 @@ def scan(
     track: PathLike | None = None,
     track_value: str = "frequency",
     track_step: int | None = None,
+    seed: int = 0,
     device: str = "auto",
     workers: int | None = None,
     scheduler: Any = None,
@@ -143,13 +84,15 @@ def scan(
         min_ratio: Test against rates this many times higher and lower.
         both_strands: A motif's reverse complement counts too.
         track: With `track_value` and `track_step`, as in `Scan.save_track`.
+        seed: Taken as by the other verbs. A scan draws no random numbers, so it changes nothing.
     """
+    check_seed(seed)
     lengths = list(dict.fromkeys(check_whole("--window", each, 1) for each in as_list(window)))
     testing = _check_testing(step, tail, alpha, method, rate, min_ratio)
     if not lengths:
         raise GpuburstError("A scan needs --window, as in --event G+C --window 10000.")
     if track is not None:
-        _check_track(track, track_value, track_step)
+        check_track(track, track_value, track_step)
     elif track_value != "frequency" or track_step is not None:
         raise GpuburstError("--track-value and --track-step describe a track. Give --track FILE.")
     engine = Engine(device, workers, quiet, scheduler, checkpoint)
@@ -192,14 +135,6 @@ def _check_testing(
     return Testing(step, tail, alpha, method, rate, float(min_ratio))
 
 
-def _check_track(path: PathLike, value: str, step: int | None) -> int | None:
-    check_choice("--track-value", value, TRACK_VALUES)
-    # A folder whose name holds a placeholder is checked once that is filled in.
-    is_known = "{" not in os.path.dirname(path)
-    check_writable(check_destination(path if is_known else Path(path).name, TRACK_ENDINGS))
-    return None if step is None else check_whole("--track-step", step, 1)
-
-
 def _events(event: Any, stores: list[Store]) -> dict[str, Any]:
     """Each event as text or as `Flags`, under its name in the table."""
     if event is None and all(isinstance(store, Flags) for store in stores):
@@ -208,8 +143,8 @@ def _events(event: Any, stores: list[Store]) -> dict[str, Any]:
     if not given:
         raise GpuburstError("A scan needs --event, as in --event G+C --window 10000.")
     arrays = [Flags(each) for each in given if is_array(each)]
-    named = zip(distinct_names(["indicator"] * len(arrays)), arrays, strict=True)
-    return {str(each): str(each) for each in given if not is_array(each)} | dict(named)
+    named = {"indicator" + f"_{n}" * (len(arrays) > 1): each for n, each in enumerate(arrays, 1)}
+    return {str(each): str(each) for each in given if not is_array(each)} | named
 
 
 def _table(findings: list[Findings]) -> pd.DataFrame:

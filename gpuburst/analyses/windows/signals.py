@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gpuburst.core.arrays import Array, ceil_div, offsets_of
+from gpuburst.core.intervals import lengths_of
 from gpuburst.store.base import Indicator
 
 Statistic: TypeAlias = str | Callable[..., Any]
@@ -30,7 +31,7 @@ class Signal:
 
     def start_counts(self, longest: int) -> Array:
         """The number of valid starts in each stretch."""
-        return np.maximum(self.stretches[:, 1] - self.stretches[:, 0] - longest + 1, 0)
+        return np.maximum(lengths_of(self.stretches) - longest + 1, 0)
 
     def starts(self, longest: int, ranks: Array) -> Array:
         """The positions of valid starts, given their ranks among all of them."""

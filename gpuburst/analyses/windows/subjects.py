@@ -1,7 +1,6 @@
 """What gets a choice of its own: an input, a sequence, or a group by the metadata."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import defaultdict
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from gpuburst.analyses.sequences import input_names, sequence_of
 from gpuburst.core.arrays import Array, as_list, offsets_of
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import Remarks, note
@@ -72,23 +72,10 @@ def open_inputs(source: Any, has_events: bool, quiet: bool, reading: dict[str, A
     return open_stores(list(map(opened, items)), quiet=quiet, labelled=True, **reading)
 
 
-def _labels(stores: list[Store]) -> list[str]:
-    """The inputs' names, told apart by their folders or else by their places in the call."""
-    names = [store.name for store in stores]
-    hints: list[Callable[[int], str]] = [
-        lambda i: "".join(f"{p.absolute().parent.name}/" for p in stores[i].sources[:1]) + names[i],
-        lambda i: f"{stores[i].name} ({i + 1})",
-    ]
-    for hint in hints:
-        counts = Counter(names)
-        names = [name if counts[name] == 1 else hint(i) for i, name in enumerate(names)]
-    return names
-
-
 def _split(store: Store, codes: Array, count: int) -> list[Part]:
     """The stretches of the sequences with each code from 0 to `count` − 1."""
     stretches = store.stretches[store.stretches[:, 1] > store.stretches[:, 0]]
-    own = codes[store.offsets.searchsorted(stretches[:, 0], "right") - 1]
+    own = codes[sequence_of(store, stretches[:, 0])]
     order = np.argsort(own, kind="stable")
     cuts = own[order].searchsorted(np.arange(count + 1))
     return [Part(store, part) for part in np.split(stretches[order], cuts)[1:-1]]
@@ -131,7 +118,7 @@ def divide(
     A row of the metadata is a text, one of several inputs, or else a sequence.
     """
     table = Reading(**{name: reading[name] for name in TABLE_OPTIONS if name in reading})
-    labels, notes, remarks = _labels(stores), list[str](), Remarks()
+    labels, notes, remarks = input_names(stores), list[str](), Remarks()
     uses_table = bool(where) or by not in (None, SEQUENCE)
     if table.metadata is not None and not uses_table:
         notes.append("The metadata is not used: --by COLUMN would group by it.")

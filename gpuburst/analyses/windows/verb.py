@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gpuburst.analyses.result import warn
+from gpuburst.analyses.sequences import sequence_of
 from gpuburst.analyses.windows.choosing import Choice, Chooser
 from gpuburst.analyses.windows.measures import AVERAGES, DEFAULT_POSITIONS, Measure, choose_measures
 from gpuburst.analyses.windows.plan import Plan, candidate_lengths
@@ -282,7 +283,7 @@ def _traces(parts: list[Part], measure: Measure, lengths: Array, longest: int) -
     signal = replace(measure.signal(store), stretches=np.array([[start, start + span]]))
     ranks = np.unique(np.linspace(0, span - lengths[-1], PLOTTED_POINTS).astype(np.int64))
     values = trace_matrix(Engine("cpu", quiet=True), [signal], measure.statistic, lengths, ranks)
-    sequence = store.offsets.searchsorted(start, "right") - 1
+    sequence = sequence_of(store, start)
     label = measure.statistic_name + (f" of {measure.event}" if measure.event else "")
     starts = start - store.offsets[sequence] + ranks
     return Traces(store.names[sequence].as_py(), label, starts, lengths, values)

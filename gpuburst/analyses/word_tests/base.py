@@ -26,6 +26,12 @@ class Sample(Counts):
     texts: Texts  # before any were summed into units
     text_in_a: Array
 
+    @classmethod
+    def ungrouped(cls, engine: Engine, texts: Texts, words: Array) -> "Sample":
+        """Every text is in A."""
+        everyone = np.ones(len(texts.lengths), bool)
+        return cls(texts.counts, words, texts.lengths, everyone, engine, texts, everyone)
+
     def __getstate__(self) -> dict[str, Any]:
         """Tasks work on the counts, so a cluster is sent neither tokens nor vocabulary."""
         return vars(self) | {"texts": None}
@@ -52,6 +58,12 @@ class Sample(Counts):
             return moments(device, self.of(block))
 
         return Moments.of(by_blocks(self.engine, Work("Counting", self.spread, 4e-9), task))
+
+    @property
+    def dp_norm(self) -> Array:
+        """Each word's dispersion, over the largest that these texts allow. NaN for one text."""
+        largest = 1 - self.lengths.min() / self.lengths.sum()
+        return self.moments.dp / (largest or np.nan)
 
     def keys(self, seed: int) -> Array:
         """A random stream for each word."""

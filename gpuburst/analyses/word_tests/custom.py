@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample, WordTest
-from gpuburst.core.arrays import Array, spans
+from gpuburst.core.arrays import Array, ceil_div, spans
 from gpuburst.core.errors import GpuburstError
 from gpuburst.kernels.compiler import Device
 from gpuburst.kernels.weights import Permutation
@@ -104,7 +104,7 @@ def _permute(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcom
         return found
 
     def count(chosen: Array, resamples: range) -> Array:
-        blocks = np.array_split(chosen, -(-len(chosen) // max(1, 2**16 // len(sample.lengths))))
+        blocks = np.array_split(chosen, ceil_div(len(chosen), max(1, 2**16 // len(sample.lengths))))
         pieces = spans(resamples.start, resamples.stop, 2**12)
         items = [(block, piece) for block in blocks for piece in pieces]
         for (block, _), found in zip(
