@@ -37,7 +37,8 @@ assert sound < 0.06 and faulty > 0.085
 @pytest.mark.parametrize(
     "path", sorted(Path(__file__).parents[1].glob("notebooks/*.ipynb")), ids=lambda path: path.stem
 )
-def test_a_tutorial_runs_and_its_claims_hold(path, tmp_path):
+def test_a_tutorial_runs_and_its_claims_hold(path, tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)  # the command line sets it
     notebook = nbformat.read(path, as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells), "store it without outputs"
     notebook.cells.append(nbformat.v4.new_code_cell(CLAIMS[path.stem]))
