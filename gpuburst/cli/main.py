@@ -44,7 +44,7 @@ def main() -> None:
             signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     warnings.simplefilter("ignore", gb.GpuburstWarning)  # the summary holds them
     _prepare_streams()
-    gc.set_threshold(200_000)  # collecting while the libraries load would add a tenth of a second
+    gc.set_threshold(1_000_000)  # collecting while the libraries load would add a tenth of a second
     try:
         _run()
     except gb.GpuburstError as error:

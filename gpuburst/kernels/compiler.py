@@ -3,6 +3,7 @@
 docs/architecture.md lists the rules that a kernel keeps so that both compilers agree.
 """
 
+import pickle
 import types
 import zlib
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 from gpuburst.core.arrays import Array, DeviceArray
@@ -39,13 +41,29 @@ def plus(total: Number, term: Number) -> Number:
     return total + term
 
 
+class _Cache(FunctionCache):
+    """numba's cache, but quick to start. A full disk or a damaged file costs a compilation."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba's own first imports all that it can compile, which is a quarter of a short command.
+        try:
+            return self._load_overload(signature, context)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
 def cpu_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first use, for the CPU only. It runs without the GIL."""
     keyed = types.FunctionType(function.__code__, function.__globals__)
     keyed.__qualname__ = f"{function.__name__}_{_SOURCES:08x}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(keyed)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles anew
-        compiled.enable_caching()
+        compiled._cache = _Cache(keyed)
     return compiled
 
 
