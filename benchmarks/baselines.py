@@ -19,25 +19,6 @@ def on_all_cores(function: Callable[[Any], Any], items: Iterable[Any]) -> list[A
         return list(pool.map(function, items))
 
 
-def permutation_p(frequencies: Array, in_a: Array, resamples: int) -> Array:
-    """A float32 matrix product, in blocks that fit the cache."""
-    signs = np.where(in_a, 1 / in_a.sum(), -1 / (~in_a).sum()).astype(np.float32)
-    weights = np.random.default_rng(0).permuted(np.tile(signs, (resamples, 1)), axis=1)
-
-    def count(words: range) -> Array:
-        block = frequencies[words.start : words.stop]
-        observed = np.abs(block @ signs) - 1e-6 * (block @ np.abs(signs))  # a margin for ties
-        hits = np.zeros(len(block), np.int64)
-        for first in range(0, resamples, 1000):
-            differences = weights[first : first + 1000] @ block.T
-            reached = np.abs(differences, out=differences) >= observed
-            hits += reached.view(np.uint8).sum(axis=0, dtype=np.uint16)
-        return hits
-
-    hits = np.concatenate(on_all_cores(count, spans(0, len(frequencies), 512)))
-    return (1 + hits) / (1 + resamples)
-
-
 def cumsum_counts(flags: Array, window: int) -> Array:
     sums = np.zeros(len(flags) + 1, np.int32)
     np.cumsum(flags, dtype=np.int32, out=sums[1:])

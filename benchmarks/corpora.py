@@ -134,7 +134,7 @@ def other_tests(device: str) -> Iterator[Row]:
         np.testing.assert_allclose(p[::step], expected, rtol=1e-4, atol=1e-290)
         slow = slow * max(1, step / usable_cpus()) + table_seconds(sample, p)
         yield Row(work, seconds, "SciPy" + ", scaled" * (step > 1), slow, 2)
-    yield Row(*compare("long", device, test="bootstrap-separate")[:2])
+    yield Row(*compare("long", device, test="bootstrap-separate", resamples=9_999)[:2])
     yield Row(*compare("long", device, test="iat-separate", resamples=999)[:2])
     work, seconds, _ = compare("long", device, correction="max-t", resamples=9_999)
     yield Row(f"{work}, `max-t`", seconds)

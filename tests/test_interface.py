@@ -111,3 +111,10 @@ def test_a_number_is_no_path():
 def test_pvalues_takes_any_truth_value(keeps):
     result = gb.calibrate("texts", test="llr", splits=2, pvalues=keeps)
     assert (result.pvalues is not None) == keeps
+
+
+def test_inputs_keep_the_order_in_which_they_were_given(write):
+    folder = write({f"{name}.fa": ">s\n" + "ACGT" * 50 for name in "abc"})
+    store = gb.ingest(folder / "b.fa", folder / "b.zarr").path
+    result = gb.scan([folder / "c.fa", store, folder / "a.fa"], event="A", window=9)
+    assert [each["input"] for each in result.settings["scans"]] == ["c", "b", "a"]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from gpuburst.core.arrays import as_list
 from gpuburst.core.errors import GpuburstError, check_choice, explained, explaining_os_errors
-from gpuburst.core.paths import user_path
+from gpuburst.core.paths import PathLike, user_path
 from gpuburst.core.wording import Remarks, listed
 from gpuburst.readers.archives import Unpacked
 from gpuburst.readers.contents import contents_of
@@ -31,7 +31,7 @@ from gpuburst.readers.formats import (
     split_ending,
 )
 from gpuburst.readers.limits import check_nesting
-from gpuburst.readers.options import PathLike, Reading
+from gpuburst.readers.options import Reading
 from gpuburst.readers.series import is_zarr_array
 
 NOT_DATA = re.compile(

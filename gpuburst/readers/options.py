@@ -4,13 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from gpuburst.core.arrays import as_list
 from gpuburst.core.errors import GpuburstError, check_choice, check_whole
-from gpuburst.core.paths import user_path
-
-PathLike: TypeAlias = str | os.PathLike[str]
+from gpuburst.core.paths import PathLike, user_path
 
 DNA_OPTIONS = ("region", "skip", "masked")
 PART_OPTIONS = ("where", "segment")
@@ -51,6 +49,10 @@ class Reading:
             raise GpuburstError("tokenizer= and token_pattern= both say what a token is. Give one.")
         if not all(isinstance(x, str) for x in as_list(self.include) + as_list(self.exclude)):
             raise GpuburstError("--include and --exclude take globs such as '*.txt', as text.")
+        if not all(isinstance(x, str) for x in as_list(self.metadata_columns)):
+            raise GpuburstError("--metadata-columns takes names such as 'file,genre', as text.")
+        if not (self.format is None or isinstance(self.format, str)):
+            raise GpuburstError("--format takes the name of one format, as text.")
         if self.metadata_columns and self.metadata is None:
             raise GpuburstError("--metadata-columns names the columns of --metadata. Give both.")
         for path in self.metadata_paths:

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,13 +12,13 @@ from typing import Any, TypeAlias
 from gpuburst.core.arrays import DeviceArray, as_list
 from gpuburst.core.atomic import built_aside
 from gpuburst.core.errors import GpuburstError, explaining_os_errors
-from gpuburst.core.paths import check_place, user_path
+from gpuburst.core.paths import PathLike, check_place, user_path
 from gpuburst.core.progress import progress
 from gpuburst.core.wording import Remarks, listed
 from gpuburst.readers.archives import Unpacked
 from gpuburst.readers.discovery import Files, expand, find_files, is_store
 from gpuburst.readers.formats import DNA_FORMATS, SERIES
-from gpuburst.readers.options import DNA_OPTIONS, PART_OPTIONS, PathLike, Reading
+from gpuburst.readers.options import DNA_OPTIONS, PART_OPTIONS, Reading
 from gpuburst.store.base import Store, StoreWriter, read_attributes
 from gpuburst.store.corpus import Corpus
 from gpuburst.store.corpus_writing import write_corpus
@@ -73,30 +73,42 @@ def open_stores(
     def with_options(store: Store) -> Store:
         return _with_options(store, reading if isinstance(store, Corpus) else bare)
 
-    stores: list[Store] = []
+    stores: list[tuple[int, Store]] = []  # each with the place of its input
     raw: list[PathLike] = []
-    for item in _sources(source):
+    places: dict[Path, int] = {}
+    for place, item in enumerate(_sources(source)):
         if isinstance(item, Store):
-            stores.append(with_options(item))
+            stores.append((place, with_options(item)))
         elif is_array(item):
             bare.refuse_except((), "the input is an array")
-            stores.append(Flags(item))
+            stores.append((place, Flags(item)))
         elif all(map(is_store, paths := expand(item))):
-            stores += [with_options(_load(path)) for path in paths]
+            stores += [(place, with_options(_load(path))) for path in paths]
         else:
             raw.append(item)
-    if not raw:
-        return stores
+            places |= dict.fromkeys(paths, place)
+    if raw:
+        first = min(places.values())
+        for path, store in _read_files(raw, reading, bare, tmp_dir, quiet):
+            own = (places[each] for each in (path, *path.parents) if each in places)
+            stores.append((next(own, first), store))
+    return [store for _, store in sorted(stores, key=lambda pair: pair[0])]
+
+
+def _read_files(
+    raw: list[PathLike], reading: Reading, bare: Reading, tmp_dir: PathLike | None, quiet: bool
+) -> Iterator[tuple[Path, Store]]:
+    """Temporary stores, each after its first file. `bare` is for any that is not a corpus."""
     with Unpacked(tmp_dir) as unpacked:
         remarks = Remarks()
         files = find_files(raw, reading, remarks, unpacked)
         if files.format not in (*DNA_FORMATS, SERIES):
-            return [*stores, _build_temporary(files, reading, remarks, tmp_dir, quiet)]
+            yield files.paths[0], _build_temporary(files, reading, remarks, tmp_dir, quiet)
+            return
         for path, name, own in zip(files.paths, files.names, files.formats, strict=True):
             one = Files([path], [name], own, (own,), files.archives)
-            stores.append(_build_temporary(one, bare, remarks, tmp_dir, quiet))
+            yield path, _build_temporary(one, bare, remarks, tmp_dir, quiet)
             remarks = Remarks()
-    return stores
 
 
 def ingest(

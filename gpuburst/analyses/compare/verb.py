@@ -181,6 +181,7 @@ def _finding(name: str, outcome: Outcome, plan: Plan) -> str:
 
 
 def _leaders(table: pd.DataFrame, groups: list[str]) -> list[str]:
-    found = table.iloc[: table["significant"].sum()]
-    sides = {group: found.loc[found["favours"] == group, "word"] for group in groups}
+    found = np.count_nonzero(table["significant"].to_numpy())
+    words, favours = (table[name].array[:found] for name in ("word", "favours"))
+    sides = {group: words[favours == group] for group in groups}
     return [f"More frequent in {name}: {listed(own)}." for name, own in sides.items() if len(own)]
