@@ -27,8 +27,8 @@ USUAL, LONG = (
 )
 
 parser = argparse.ArgumentParser()
-parser.add_argument("names", nargs="*", help=f"any of {', '.join(USUAL)}; by default all")
-parser.epilog = f"These take minutes, and run only when named: {', '.join(LONG)}."
+parser.add_argument("names", nargs="*", help=f"any of {', '.join(USUAL)}, or all; by default these")
+parser.epilog = f"These take minutes, and run when named or with all: {', '.join(LONG)}."
 parser.add_argument("--device", default="cpu")
 arguments = parser.parse_args()
 warnings.simplefilter("ignore", gb.GpuburstWarning)
@@ -36,6 +36,6 @@ warnings.simplefilter("ignore", gb.GpuburstWarning)
 blas = {library["architecture"] for library in threadpool_info() if "architecture" in library}
 print(f"{'Real' if inputs.REAL else 'Generated'} data on {Engine(arguments.device).name}.", end=" ")
 print(f"BLAS kernel: {', '.join(blas)}.\n\n{HEADER}")
-for name in arguments.names or USUAL:
+for name in USUAL | LONG if arguments.names == ["all"] else arguments.names or USUAL:
     for row in (USUAL | LONG)[name](arguments.device):
         print(row, flush=True)

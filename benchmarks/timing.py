@@ -50,7 +50,10 @@ class Row(NamedTuple):
         ratio = float(self.baseline_seconds / self.seconds)
         cells = [self.work, duration(self.seconds), memory(self.seconds), self.baseline, "", "", ""]
         if self.baseline_seconds:
-            cells[4:6] = duration(self.baseline_seconds), f"{ratio:,.{int(ratio < 100)}f}×"
+            cells[4:6] = (
+                duration(self.baseline_seconds),
+                f"{ratio:,.{(ratio < 100) + (ratio < 2)}f}×",
+            )
         if self.target:
             cells[6] = f"{self.target:.2g}×" if self.target < 10 else f"{self.target:g}×"
             cells[6] += ", missed" * (ratio < self.target)

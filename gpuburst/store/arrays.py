@@ -6,6 +6,8 @@ digest of each array's description, which lists its chunks' checksums. So a soun
 from another place, or from another version of the store, is an error too.
 """
 
+import copy
+import functools
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
@@ -128,6 +130,12 @@ class StoredArray:
             if self._is_compressed:
                 content = pa.decompress(content, self.chunk * self.dtype.itemsize, "zstd")
             return np.frombuffer(content, self.dtype).reshape(self.chunk)
+
+    def remembering(self) -> "StoredArray":
+        """The same array, for many short reads in order: it keeps the chunk that it read last."""
+        other = copy.copy(self)
+        other._read_chunk = functools.lru_cache(1)(self._read_chunk)  # type: ignore[method-assign]
+        return other
 
     def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[Array]:
         stop = self.length if stop is None else min(stop, self.length)

@@ -39,9 +39,10 @@ class Texts:
     @classmethod
     def of(cls, corpus: Corpus) -> "Texts":
         bounds = functools.cache(lambda: corpus.array("text_offsets").read())
+        content = functools.cache(lambda: corpus.array("text_bytes").remembering())
 
         def original(text: int) -> str:
-            return corpus.array("text_bytes").read(*bounds()[text : text + 2]).tobytes().decode()
+            return content().read(*bounds()[text : text + 2]).tobytes().decode()
 
         return cls(
             *(corpus.name, corpus.names, corpus.vocabulary, corpus.counts, np.diff(corpus.offsets)),
