@@ -1,6 +1,7 @@
 import gc
 import json
 import shutil
+from pathlib import Path
 
 import dask.array as da
 import numpy as np
@@ -149,3 +150,24 @@ def test_a_temporary_store_lasts_as_long_as_its_users(fasta, tmp_path):
     del indicator
     gc.collect()
     assert not list(scratch.iterdir())
+
+
+def test_stores_of_format_version_1_open_whole(tmp_path):
+    """Users hold stores like these, so the archive is never written again."""
+    shutil.unpack_archive(Path(__file__).with_name("stores-v1.tar.xz"), tmp_path, filter="data")
+    corpus, genome, series = (
+        gb.open(tmp_path / f"{x}.zarr") for x in ("corpus", "genome", "series")
+    )
+    for store in (corpus, genome, series):
+        store.verify()
+    assert gb.show(corpus, word="cat", by="kind", context=2).table.values.tolist() == [
+        ["a", "x", 1, "The", "cat", "sat"],
+        ["b", "y", 3, "café; the", "CAT", ", the end"],
+    ]
+    assert gb.burstiness(corpus, word="the").table.loc[0, ["count", "texts"]].tolist() == [3, 2]
+    assert genome.names.to_pylist() == ["one", "two"]  # ACgtNNCG and TTCGA
+    assert np.flatnonzero(genome.indicator("CpG").compute()).tolist() == [1, 6, 10]
+    assert np.flatnonzero(genome.indicator("T").compute()).tolist() == [3, 8, 9]
+    unmasked = gb.open(genome.path, masked="skip")
+    assert unmasked.stretches.tolist() == [[0, 2], [6, 8], [8, 13]]
+    np.testing.assert_array_equal(series.read(0, 4), [1.5, np.nan, -2, 4])
