@@ -12,9 +12,9 @@ uv build --quiet --wheel --out-dir . "$root"
 uv venv --quiet floors
 uv pip install --quiet --python floors --resolution lowest-direct \
   --requirements "$root/pyproject.toml" --extra bigwig gpuburst-*.whl
-uv pip install --quiet --python floors pytest scikit-learn
+uv pip install --quiet --python floors hypothesis pytest scikit-learn
 floors/bin/gpuburst demo
-floors/bin/pytest -q --noconftest --config-file /dev/null -p no:cacheprovider "$root/tests/test_docs.py"
+floors/bin/pytest -q --config-file /dev/null -p no:cacheprovider "$root/tests/test_docs.py"
 
 echo "From a git URL"
 uv venv --quiet latest
