@@ -18,7 +18,7 @@ from gpuburst.engine.devices import usable_cpus
 
 CLOSED_FORMS = ["chi2", "llr", "welch", "wilcoxon", "bootstrap-normal"]
 TABLE = {
-    "test": [*CLOSED_FORMS, "permutation", "iat", "iat-weibull"],
+    "test": [*CLOSED_FORMS, "permutation-plain", "iat", "iat-weibull"],
     "null": ["texts", "gaps", "words"],
     "resamples": 200,
 }

@@ -13,16 +13,17 @@ import gpuburst as gb
 from benchmarks import inputs, word_baselines
 from benchmarks.baselines import on_all_cores
 from benchmarks.timing import Row, best_time
+from gpuburst.analyses.compare import overall
 from gpuburst.analyses.compare.sampling import make_sample
+from gpuburst.analyses.design.grouping import group_texts
 from gpuburst.analyses.texts.collection import Texts
-from gpuburst.analyses.texts.groups import two_groups
 from gpuburst.analyses.word_tests import TESTS
 from gpuburst.analyses.word_tests.base import Plan, Sample
-from gpuburst.analyses.word_tests.gaps import fit_weibull, shuffled_gaps
+from gpuburst.analyses.word_tests.gaps import fit_weibull
 from gpuburst.core.arrays import Array, spans
 from gpuburst.engine.devices import usable_cpus
 from gpuburst.engine.scheduler import Engine
-from gpuburst.kernels.occurrences import gaps_between
+from gpuburst.kernels.occurrences import Ragged, gaps_between
 
 SHAPES = ("long", "middling", "short")
 MOST_DENSE_VALUES = 30_000_000
@@ -32,8 +33,8 @@ MOST_DENSE_VALUES = 30_000_000
 def sample_of(shape: str, min_count: int = 5) -> Sample:
     path, groups = inputs.corpus(shape)
     texts = Texts.of(gb.open(path))
-    chosen = two_groups(texts, groups["by"], groups.get("groups"))
-    return make_sample(Engine("cpu"), texts, chosen, None, [], min_count)
+    grouped = group_texts(texts, groups["by"], groups.get("groups"), None)
+    return make_sample(Engine("cpu"), grouped, None, [], min_count)[1]
 
 
 def in_order(table: pd.DataFrame, sample: Sample) -> pd.DataFrame:
@@ -43,9 +44,9 @@ def in_order(table: pd.DataFrame, sample: Sample) -> pd.DataFrame:
 def compare(shape: str, device: str, **options: Any) -> tuple[str, float, Array]:
     """What was done, how long it took, and the p-values in the order of `sample_of`."""
     (path, groups), sample = inputs.corpus(shape), sample_of(shape, options.get("min_count", 5))
-    seconds, result = best_time(
-        partial(gb.compare, path, device=device, quiet=True, **groups, **options), 1
-    )
+    unit = {"unit": "none"} if options else {}  # as in the baselines, but for the default call
+    call = partial(gb.compare, path, device=device, quiet=True, **groups, **unit, **options)
+    seconds, result = best_time(call, 1)
     p = in_order(result.table, sample)["p"].to_numpy()
     most = result.table["resamples"].max()
     work = [
@@ -53,48 +54,70 @@ def compare(shape: str, device: str, **options: Any) -> tuple[str, float, Array]
         f"{len(p):,} words in {len(sample.lengths):,} texts",
         *[f"{'' if 'resamples' in options else 'adaptive, up to '}{most:,} resamples"]
         * int(most > 0),
-        *["guard on"] * any("guard is on" in line for line in result.summary),
+        *[f"unit `{result.settings['unit']}`"] * bool(result.settings["unit"]),
     ]
     return ", ".join(work), seconds, p
 
 
-def check_monte_carlo(
-    p: Array, expected: Array, resamples: int, may_be_larger: bool = False
-) -> None:
+def check_monte_carlo(p: Array, expected: Array, resamples: int) -> None:
     """Other random numbers give these p-values up to an error. float32 adds a few near ties."""
     error = (p - expected) * np.sqrt(resamples)
     assert np.quantile(error, 0.002) > -3.5
-    assert may_be_larger or np.quantile(error, 0.998) < 3.5
+    assert np.quantile(error, 0.998) < 3.5
 
 
 def table_seconds(sample: Sample, p: Array) -> float:
     """What a baseline needs after its p-values, to give the same table."""
-    args = sample.counts[sample.words], sample.lengths, sample.in_a, p
+    args = sample.counts[sample.words], sample.lengths, sample.design.in_a, p
     return best_time(partial(word_baselines.table, *args), 0.2)[0]
 
 
-def _product(device: str, shape: str, test: str, target: float, **options: int) -> Row:
-    work, seconds, p = compare(shape, device, test=test, **options)
-    sample = sample_of(shape, options.get("min_count", 5))
+@cache
+def overall_seconds(shape: str) -> float:
+    """What a baseline needs for the overall test, which every call of `compare` runs."""
+    sample = sample_of(shape)
+    args = sample.counts[sample.words], sample.lengths, sample.design.in_a, overall.RESAMPLES
+    seconds, expected = best_time(partial(word_baselines.overall_p, *args), 0.3)
+    assert abs(overall.overall_p(sample, 0) - expected) < 0.06
+    return seconds
+
+
+def _product(shape: str, test: str, min_count: int) -> tuple[str, float, Array, int]:
+    """The baseline's name, its time for 9,999 resamples and the table, and its p of so many."""
+    sample = sample_of(shape, min_count)
     matrix = (sample.counts[sample.words] / sample.lengths).astype(np.float32).tocsr()
     is_dense = np.prod(matrix.shape) <= MOST_DENSE_VALUES
     resamples, matrix = (9_999, matrix.toarray()) if is_dense else (256, matrix)
-    args = matrix, sample.in_a, resamples, getattr(word_baselines, f"{test}_weights")
-    slow, expected = best_time(partial(word_baselines.product_p, *args), 1)
-    check_monte_carlo(p, expected, resamples, "guard on" in work)
+    args = matrix, sample.design.in_a, resamples, getattr(word_baselines, f"{test}_weights")
+    slow, p = best_time(partial(word_baselines.product_p, *args), 1)
     name = "float32 product, 9,999" if is_dense else "sparse float32 product, scaled to 9,999"
-    return Row(work, seconds, name, slow * 9_999 / resamples + table_seconds(sample, p), target)
+    return name, slow * 9_999 / resamples + table_seconds(sample, p), p, resamples
+
+
+def _fixed_resamples(device: str, test: str, weights: str) -> Iterator[Row]:
+    for shape in SHAPES:
+        work, seconds, p = compare(shape, device, test=test, resamples=9_999, min_count=1)
+        name, slow, expected, resamples = _product(shape, weights, 1)
+        check_monte_carlo(p, expected, resamples)
+        yield Row(work, seconds, name, slow, 10)
+
+
+def default_compare(device: str) -> Iterator[Row]:
+    """The whole call does more than the baseline, so only their order of the words can agree."""
+    for shape in SHAPES:
+        work, seconds, _ = compare(shape, device)
+        name, slow, expected, _ = _product(shape, "permutation", 5)
+        p, common = compare(shape, device, test="permutation")[2], sample_of(shape).spread >= 50
+        assert stats.spearmanr(p[common], expected[common]).statistic > 0.8
+        yield Row(work, seconds, name, slow, 4)
 
 
 def permutations(device: str) -> Iterator[Row]:
-    for shape in SHAPES:
-        yield _product(device, shape, "permutation", 10, resamples=9_999, min_count=1)
-        yield _product(device, shape, "permutation", 1)
+    yield from _fixed_resamples(device, "permutation-plain", "permutation")
 
 
 def bootstrap(device: str) -> Iterator[Row]:
-    for shape in SHAPES:
-        yield _product(device, shape, "bootstrap", 10, resamples=9_999, min_count=1)
+    yield from _fixed_resamples(device, "bootstrap", "bootstrap")
 
 
 def _closed_form(device: str, shape: str, test: str) -> Iterator[Row]:
@@ -103,11 +126,11 @@ def _closed_form(device: str, shape: str, test: str) -> Iterator[Row]:
     sample = replace(sample_of(shape), engine=Engine(device, quiet=True))
     some = slice(0, None, 1 + len(p) * len(sample.lengths) // MOST_DENSE_VALUES)
     dense = sample.counts[sample.words[some]].toarray() / sample.lengths
-    slow, expected = best_time(partial(word_baselines.scipy_p, test, dense, sample.in_a), 1)
+    slow, expected = best_time(partial(word_baselines.scipy_p, test, dense, sample.design.in_a), 1)
     np.testing.assert_allclose(p[some], expected, rtol=1e-6, atol=1e-300)
     slow *= len(p) / len(dense)
     name = "SciPy on dense blocks" + ", scaled" * (len(dense) < len(p))
-    yield Row(work, seconds, name, slow + table_seconds(sample, p), 5)
+    yield Row(work, seconds, name, slow + table_seconds(sample, p) + overall_seconds(shape), 5)
     plan = Plan(0, 0.05, "bh", None, None)
     seconds, _ = best_time(lambda: TESTS[test].run(replace(sample), plan), 0.3)
     yield Row("the same, p-values alone", seconds, name, slow, 5)
@@ -129,10 +152,11 @@ def other_tests(device: str) -> Iterator[Row]:
         step = 200 if test == "fisher" else 1
         baseline = partial(word_baselines.token_p, test, counts[:, ::step], tokens)
         if test == "bootstrap-normal":
-            baseline = partial(word_baselines.scipy_p, test, dense, sample.in_a)
+            baseline = partial(word_baselines.scipy_p, test, dense, sample.design.in_a)
         slow, expected = best_time(baseline, 0.3)
         np.testing.assert_allclose(p[::step], expected, rtol=1e-4, atol=1e-290)
         slow = slow * max(1, step / usable_cpus()) + table_seconds(sample, p)
+        slow += overall_seconds("long")
         yield Row(work, seconds, "SciPy" + ", scaled" * (step > 1), slow, 2)
     yield Row(*compare("long", device, test="bootstrap-separate", resamples=9_999)[:2])
     yield Row(*compare("long", device, test="iat-separate", resamples=999)[:2])
@@ -140,11 +164,17 @@ def other_tests(device: str) -> Iterator[Row]:
     yield Row(f"{work}, `max-t`", seconds)
 
 
+def gaps_of(sample: Sample, is_shuffled: bool = True) -> Ragged:
+    order = np.arange(len(sample.lengths))
+    order = np.random.default_rng(0).permutation(order) if is_shuffled else order
+    return gaps_between(sample.texts.positions(sample.words, order), sample.lengths.sum())
+
+
 def _gap_test(device: str, shape: str, test: str, resamples: int = 999) -> Row:
     """The baseline runs on some of the words, and is scaled by their occurrences."""
     work, seconds, p = compare(shape, device, test=test, resamples=resamples)
     sample = sample_of(shape)
-    gaps, counts_a = shuffled_gaps(sample, seed=0), sample.moments.counts[0]
+    gaps, counts_a = gaps_of(sample), sample.moments.counts[0]
     fits, step = fit_weibull(sample.engine, gaps), 2 + gaps.sizes.sum() // 150_000
     some = np.argsort(-gaps.sizes)[step // 2 :: step]
     some = some[np.isfinite(fits[0, some])]
@@ -157,10 +187,13 @@ def _gap_test(device: str, shape: str, test: str, resamples: int = 999) -> Row:
         return sum(count(*data, counts_a[word], sample.tokens, len(batch)) for batch in batches)
 
     slow, found = best_time(partial(on_all_cores, hits, some), 0)
-    check_monte_carlo(p[some], (1 + np.array(found)) / (1 + resamples), resamples)
+    # The baseline keeps one order of the texts, which moves single words but not their mean.
+    assert abs(np.mean(p[some] - (1 + np.array(found)) / (1 + resamples))) < 0.02
     name, target = ("`permuted`", 40) if test == "iat" else ("`weibull`", 10)
     scale = gaps.sizes.sum() / gaps.sizes[some].sum()
-    return Row(work, seconds, f"{name} and `cumsum`, scaled", slow * scale, target)
+    return Row(
+        work, seconds, f"{name} and `cumsum`, scaled", slow * scale + overall_seconds(shape), target
+    )
 
 
 def gap_tests(device: str) -> Iterator[Row]:
@@ -174,11 +207,7 @@ def burstiness(device: str) -> Iterator[Row]:
             partial(gb.burstiness, inputs.corpus(shape)[0], device=device), 1
         )
         sample = sample_of(shape)
-        positions = sample.texts.positions(sample.words, np.arange(len(sample.lengths)))
-        gaps, beta = (
-            gaps_between(positions, sample.lengths.sum()),
-            in_order(result.table, sample)["beta"],
-        )
+        gaps, beta = gaps_of(sample, is_shuffled=False), in_order(result.table, sample)["beta"]
         some = np.argsort(-gaps.sizes)[len(beta) // 200 :: len(beta) // 100]
         each = [gaps.select(np.array([word])).values for word in some]
         slow, expected = best_time(lambda: [stats.weibull_min.fit(x, floc=0)[0] for x in each], 0)  # noqa: B023
@@ -188,4 +217,12 @@ def burstiness(device: str) -> Iterator[Row]:
         yield Row(work, seconds, "`weibull_min.fit`, scaled", slow * scale, 100)
 
 
-BENCHMARKS = (permutations, bootstrap, closed_forms, other_tests, gap_tests, burstiness)
+BENCHMARKS = (
+    default_compare,
+    permutations,
+    bootstrap,
+    closed_forms,
+    other_tests,
+    gap_tests,
+    burstiness,
+)

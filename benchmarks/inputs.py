@@ -24,7 +24,7 @@ def generated_corpus(n_texts: int, length: int) -> Path:
     words = np.array([f"w{rank}" for rank in range(110_000)], object)
     ranks = np.arange(len(words))
     shares = np.cumsum(1 / (ranks + 3) / (1 + ranks / 5000) ** 1.5)
-    rows = ["file,group"]
+    rows = ["file,group,batch"]  # the last gives the choice of a unit something to weigh
     for text in range(n_texts):
         size = int(length * random.uniform(0.4, 1.6))
         tokens = shares.searchsorted(random.random(size) * shares[-1])
@@ -32,7 +32,7 @@ def generated_corpus(n_texts: int, length: int) -> Path:
         tokens[repeats] = tokens[np.maximum(repeats - random.geometric(0.02, len(repeats)), 0)]
         tokens[random.random(size) < 0.002 * (text % 2)] = 20
         (folder / f"t{text}.txt").write_text(" ".join(words[tokens]))
-        rows.append(f"t{text},{'ab'[text % 2]}")
+        rows.append(f"t{text},{'ab'[text % 2]},{text // 10}")
     (folder / "groups.csv").write_text("\n".join(rows))
     return folder
 

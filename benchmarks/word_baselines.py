@@ -53,6 +53,24 @@ def product_p(frequencies: Any, in_a: Array, resamples: int, make_weights: Any) 
     return (1 + sum(on_all_cores(count, batches))) / (1 + resamples)
 
 
+def overall_p(counts: Any, lengths: Array, in_a: Array, resamples: int) -> float:
+    """The overall test as a float32 product, with no guard."""
+    values = (counts / lengths).tocsr()
+    total, squares = values.sum(axis=1), (values * values).sum(axis=1)
+    scale = total / np.sqrt(squares * (squares - total**2 / len(in_a)))
+    values = (values * scale[:, None]).astype(np.float32).tocsr()
+    values = values if values.nnz < 0.02 * np.prod(values.shape) else values.toarray()
+
+    def summed(weights: Array) -> Array:
+        parts = (values[x : x + 2048] @ weights.T for x in range(0, values.shape[0], 2048))
+        return sum(np.einsum("wr,wr->r", part, part) for part in parts)
+
+    batches = spans(0, resamples, 64 if issparse(values) else 500)
+    found = on_all_cores(lambda batch: summed(permutation_weights(in_a, len(batch))), batches)
+    observed = summed(np.where(in_a, 1 / in_a.sum(), -1 / (~in_a).sum())[None].astype(np.float32))
+    return (1 + (np.concatenate(found) >= observed).sum()) / (1 + resamples)
+
+
 def token_p(test: str, counts: Array, tokens: Array) -> Array:
     """`counts` has a column for each word. Only Fisher's test needs a loop."""
     if test == "fisher":

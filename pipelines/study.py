@@ -1,4 +1,4 @@
-"""What the five scripts share: the command line, the config, and the folder of results.
+"""What the scripts share: the command line, the config, and the folder of results.
 
 A config's section `[KIND.NAME]` calls the script's function KIND, with its keys as keywords. The
 function yields file names with a table, a figure or a result, which go to the folder NAME.

@@ -77,12 +77,6 @@ def mean_difference(counts, lengths, in_a):
     return abs(sum(a) / len(a) - sum(b) / len(b))
 
 
-def pooled_difference(counts, lengths, in_a):
-    """Squared, so that it is a fraction."""
-    k, n, k_a, n_a = map(int, (sum(counts), sum(lengths), counts @ in_a, lengths @ in_a))
-    return (k_a - Fraction(k * n_a, n)) ** 2 / (n_a * (n - n_a))
-
-
 def exceedances(statistic, counts, lengths, in_a, splits):
     observed = statistic(counts, lengths, in_a)
     distinct, repeats = np.unique(splits, axis=0, return_counts=True)

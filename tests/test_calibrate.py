@@ -108,7 +108,7 @@ def test_pvalues_are_those_of_compare_on_the_same_split(texts, name):
         with pytest.warns(gb.GpuburstWarning) if name == "lengths" else nullcontext():
             table = gb.compare(
                 parts,
-                by=~sample.in_a,
+                by=~sample.design.in_a,
                 seed=null.resampling_seed(split),
                 correction="none",
                 **options,
@@ -179,10 +179,10 @@ def test_students_t_is_that_of_scipy():
     ("resamples", "level"), [(18, 0.05), (19, 0.01), (998, 0.001), (999, None)]
 )
 def test_levels_that_few_resamples_cannot_reach_are_named(texts, resamples, level):
-    options = {"test": ["llr", "permutation"], "splits": 2, "word": "w0"}
+    options = {"test": ["llr", "bootstrap"], "splits": 2, "word": "w0"}
     lines = gb.calibrate(texts, resamples=resamples, **options).summary
     found = [line for line in lines if "cannot reach" in line]
-    assert [f"reach {level} in permutation." in line for line in found] == [True] * bool(level)
+    assert [f"reach {level} in bootstrap." in line for line in found] == [True] * bool(level)
 
 
 @given(st.lists(st.lists(st.integers(-5, 5) | st.just(2**62), min_size=7, max_size=7), min_size=1))
@@ -195,10 +195,11 @@ def test_distinct_keys_are_found_in_each_row(rows):
 
 
 def test_valid_tests_hold_their_level_and_others_do_not(texts):
-    result = gb.calibrate(texts, test=["permutation", "llr", "iat"], null="all", resamples=99)
+    tests = ["permutation", "permutation-plain", "llr", "iat"]
+    result = gb.calibrate(texts, test=tests, null="all", resamples=99)
     rates = result.table.query("min_count == 100").set_index(["null", "test"])["false_positive_05"]
     assert rates[:, "permutation"].between(0.002, 0.058).all()
-    assert rates["words"].between(0.03, 0.058).all()
+    assert rates["words"].drop("permutation").between(0.03, 0.058).all()
     assert 0.035 < rates["gaps", "iat"] < 0.058
     assert rates["texts", "llr"] > 0.15
     assert "Too many false positives under texts: llr, iat." in result.summary

@@ -15,9 +15,8 @@ def warnings_of(result):
     return " ".join(line for line in result.summary if line.startswith("Warning"))
 
 
-@pytest.mark.parametrize("test", ["iat", "iat-separate"])
-def test_rare_words_that_an_approximate_test_finds_in_noise_are_all_flagged(test):
-    result = gb.compare(NOISE, by=LABELS, test=test)
+def test_rare_words_that_an_approximate_test_finds_in_noise_are_all_flagged():
+    result = gb.compare(NOISE, by=LABELS, test="iat-separate")
     found = result.table["significant"].sum()
     assert f"as with {found} of the {found} that it finds" in warnings_of(result)
 

@@ -148,11 +148,16 @@ def test_doctor(run):
     assert "All checks passed" in out
 
 
-def test_the_demo_shows_how_much_a_token_level_test_overclaims():
+def test_the_demo_shows_what_is_claimed_and_what_holds():
     demo = gb.demo()
-    claimed, held = (demo.comparison.table[["p_adjusted_llr", "p_adjusted"]] <= 0.05).sum()
-    assert claimed > 10 * held > 100
-    assert f"{claimed:,}  differ if every token is independent" in repr(demo)
+    tokens, addresses = (demo.addresses.table[["p_adjusted_llr", "p_adjusted"]] <= 0.05).sum()
+    assert tokens > 10 * addresses > 100
+    assert f"{tokens:,}  differ if every token is independent" in repr(demo)
+    assert demo.parties.settings["unit"] == demo.comparison.settings["unit"] == "president_id"
+    assert not demo.parties.table["significant"].any()
+    assert demo.parties.settings["overall_p"] > 0.2
+    assert demo.comparison.table["significant"].sum() > 1000
+    assert "--where keeps 237 of 249 texts." in demo.parties.summary
 
 
 def test_a_terminal_gets_the_top_rows(run):

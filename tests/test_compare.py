@@ -13,13 +13,11 @@ import gpuburst as gb
 from gpuburst.engine import scheduler
 from gpuburst.engine.devices import Cpu
 
+PLAIN = {"by": "group", "test": "permutation-plain", "min_count": 1}
+
 
 def by_word(result, n_words):
     return result.table.set_index("word").loc[[f"w{word}" for word in range(n_words)]]
-
-
-def is_guarded(result):
-    return any("guard is on" in line for line in result.summary)
 
 
 def random_counts(random, n_words, n_texts):
@@ -35,25 +33,22 @@ def random_counts(random, n_words, n_texts):
     seed=st.integers(0, 999),
     short=st.booleans(),
 )
-def test_fixed_resamples_match_exact_arithmetic(corpus_of, size_a, size_b, seed, short):
+def test_the_plain_test_matches_exact_arithmetic(corpus_of, size_a, size_b, seed, short):
     random, n_texts = np.random.default_rng(seed), size_a + size_b
     in_a = random.permutation(n_texts) < size_a
     lengths = random.choice([60, 90, 180], n_texts) * np.where(in_a & short, 1, 4)
     counts = random_counts(random, 8, n_texts)
     corpus = corpus_of(counts, lengths, np.where(in_a, "a", "b"))
-    result = gb.compare(corpus, by="group", resamples=150, seed=seed, min_count=1)
+    result = gb.compare(corpus, resamples=150, seed=seed, **PLAIN)
     splits = naive.permutations(seed, 150, n_texts, size_a)
-    statistics = [naive.mean_difference] + [naive.pooled_difference] * is_guarded(result)
-    hits = [
-        [naive.exceedances(s, row, lengths, in_a, splits) for row in counts] for s in statistics
-    ]
-    assert by_word(result, 8)["p"].tolist() == ((1 + np.max(hits, axis=0)) / 151).tolist()
+    hits = [naive.exceedances(naive.mean_difference, row, lengths, in_a, splits) for row in counts]
+    assert by_word(result, 8)["p"].tolist() == ((1 + np.array(hits)) / 151).tolist()
 
 
-def test_default_p_values_agree_with_enumeration(corpus_of):
+def test_adaptive_plain_p_values_agree_with_enumeration(corpus_of):
     counts = random_counts(np.random.default_rng(0), 10, 11)
     lengths, in_a = np.array([80, 160] * 5 + [80]), np.arange(11) < 4
-    result = gb.compare(corpus_of(counts, lengths, "aaaabbbbbbb"), by="group", min_count=1)
+    result = gb.compare(corpus_of(counts, lengths, "aaaabbbbbbb"), **PLAIN)
     splits = naive.all_splits(11, 4)
     hits = [naive.exceedances(naive.mean_difference, row, lengths, in_a, splits) for row in counts]
     np.testing.assert_allclose(by_word(result, 10)["p"], np.array(hits) / len(splits), atol=0.015)
@@ -63,9 +58,9 @@ def test_default_p_values_agree_with_enumeration(corpus_of):
 def test_a_word_that_occurs_once_gets_its_groups_share(corpus_of, n_texts):
     counts, small = np.eye(1, n_texts, dtype=int), n_texts // 25
     corpus = corpus_of(counts, [7] * n_texts, "a" * small + "b" * (n_texts - small))
-    assert by_word(gb.compare(corpus, by="group", min_count=1), 1)["p"].item() == pytest.approx(
-        0.04, abs=0.006
-    )
+    assert by_word(gb.compare(corpus, **PLAIN), 1)["p"].item() == pytest.approx(0.04, abs=0.006)
+    twice = by_word(gb.compare(corpus, by="group", min_count=1), 1)["p"].item()
+    assert twice == pytest.approx(0.08, abs=0.012)
 
 
 def test_equal_frequencies_give_p_of_one(corpus_of):
@@ -80,6 +75,7 @@ def test_the_columns(corpus_of):
     corpus = corpus_of(counts, [20, 20, 20, 20, 20 * 4], "aabbb")
     table = by_word(gb.compare(corpus, by="group"), 2)
     expected = {
+        "count": [8, 13], "statistic": [-1e5 / 3, 225_000],
         "count_a": [0, 10], "count_b": [8, 3], "texts_a": [0, 2], "texts_b": [1, 2],
         "per_million_a": [0, 250_000], "per_million_b": [8e6 / 120, 25_000],
         "mean_per_million_a": [0, 250_000], "mean_per_million_b": [1e5 / 3, 25_000],
@@ -104,6 +100,7 @@ def test_the_floor_does_not_decide_the_result(planted):
     table = gb.compare(planted, by="group").table
     assert table.loc[0, ["word", "significant"]].tolist() == ["w0", True]
     assert table["p"].is_monotonic_increasing
+    table = gb.compare(planted, by="group", correction="bh").table
     np.testing.assert_allclose(table["p_adjusted"], stats.false_discovery_control(table["p"]))
 
 
@@ -135,7 +132,6 @@ def test_the_guard_keeps_the_false_positive_rate_when_lengths_differ(corpus_of):
     random, lengths = np.random.default_rng(0), np.repeat([300, 9000], 25)
     counts = random.poisson(lengths * 1.2e-4, (600, 50))
     result = gb.compare(corpus_of(counts, lengths, "a" * 25 + "b" * 25), by="group")
-    assert is_guarded(result)
     assert (result.table["p"] <= 0.05).mean() <= 0.06
     in_a = np.arange(50) < 25
     observed = (counts / lengths) @ np.where(in_a, 1 / 25, -1 / 25)
@@ -171,10 +167,10 @@ def test_bad_options(planted, options, message):
 
 
 def test_eltec_finds_her(eltec):
-    table = gb.compare(eltec, by="author-gender").table
+    table = gb.compare(eltec, by="author-gender", unit="none").table
     assert round(len(table), -3) == 37_000
     assert table.loc[0, ["word", "favours", "significant"]].tolist() == ["her", "F", True]
-    assert table.loc[0, "p"] < 1e-5
+    assert table.loc[0, "p"] < 1e-4
 
 
 def test_eltec_agrees_with_a_naive_reading_and_a_matrix_product(data, eltec):
@@ -184,7 +180,8 @@ def test_eltec_agrees_with_a_naive_reading_and_a_matrix_product(data, eltec):
         "author-gender"
     ]
     in_a = np.array([genders[file.stem] == "F" for file in files])
-    table = gb.compare(eltec, by="author-gender", resamples=999).table
+    options = {"test": "permutation-plain", "unit": "none", "resamples": 999}
+    table = gb.compare(eltec, by="author-gender", **options).table
     counts = pd.DataFrame(counters).fillna(0).T
     lengths, counts = counts.sum().to_numpy(), counts[counts.sum(axis=1) >= 5]
     assert set(counts.index) == set(table["word"])

@@ -18,7 +18,14 @@ import gpuburst as gb
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = ROOT / "pipelines"
-STUDIES = ["resampling", "uniformity", "multi_genome", "scan_bounds", "window_stability"]
+STUDIES = [
+    "error_rates",
+    "resampling",
+    "uniformity",
+    "multi_genome",
+    "scan_bounds",
+    "window_stability",
+]
 
 
 @pytest.fixture(scope="module")
@@ -54,11 +61,13 @@ def test_resampling(run, sample):
     read = run("resampling")
     words, totals = read("party/words.tsv").set_index("word"), read("party/tests.tsv")
     options = {"where": "year>=1970", "groups": ["Democratic", "Republican"], "min_count": 50}
-    options |= {"metadata": sample / "sotu/metadata.csv", "test": ["permutation", "llr"]}
-    direct = gb.compare(sample / "sotu/speeches", by="party", **options)
+    options |= {"metadata": sample / "sotu/metadata.csv", "test": ["permutation-plain", "llr"]}
+    direct = gb.compare(
+        sample / "sotu/speeches", by="party", unit="none", correction="bh", **options
+    )
     table = direct.table.set_index("word")
     assert np.allclose(words["p_llr"], table["p_llr"][words.index], rtol=1e-9, atol=0)
-    assert np.allclose(words["p_permutation"], table["p"][words.index])
+    assert np.allclose(words["p_permutation-plain"], table["p"][words.index])
 
     held, claimed = table["significant"], table["p_adjusted_llr"] <= 0.05
     llr = totals.set_index("test").loc["llr"]
@@ -75,6 +84,20 @@ def test_resampling(run, sample):
     assert row.tolist() == [len(common), len(below), (below["p"] <= 0.01).sum()]
 
 
+def test_error_rates(run):
+    read = run("error_rates")
+    placebos = ["addresses", "rising_lengths", "stretch_and_rest"]
+    rates = pd.concat([read(f"{name}/rates.tsv") for name in placebos])
+    assert rates["words_05"].between(0.1, 6).all()
+    assert (rates["words_002"] <= 0.3).all()
+    assert (rates.filter(regex="any|overall").mean() <= 13).all()
+    assert 4 < read("small_and_varied/rates.tsv")["words_05"].item() <= 11
+    parties = read("parties/rates.tsv").set_index("unit")["any_found"]
+    assert parties["president_id"] <= 0.1 < 0.8 < parties["none"]
+    assert read("centuries/found.tsv")["significant"].item() > 1000
+    assert read("centuries/expected.tsv")["significant"].tolist() == [True, True]
+
+
 def test_uniformity(run):
     read = run("uniformity")
     rates = read("addresses/rates.tsv").set_index(["null", "test", "min_count"])
@@ -86,7 +109,7 @@ def test_uniformity(run):
     llr, welch = (wide.loc["anticonservative", test] for test in ("llr", "welch"))
     assert llr["texts_200"] > 50 > 5 > max(llr["words_200"], welch["texts_200"])
     ks = read("war/tests.tsv").set_index("test")["ks_p"]
-    assert ks["llr"] < 1e-10 < 0.001 < ks["permutation"]
+    assert ks["llr"] < 1e-10 < 0.001 < ks["permutation-plain"]
 
 
 def test_multi_genome(run):

@@ -33,11 +33,26 @@ def labels(ax):
 def test_the_volcano_shows_each_word_where_the_table_has_it():
     result = comparison("she", "her")
     ax, table = result.plot(), result.table
-    points = np.column_stack([table["log_ratio"], -np.log10(table["p"])])
+    points = np.column_stack([table["log_ratio"], table["z"].abs()])
     drawn = np.concatenate([dots.get_offsets() for dots in ax.collections])
     assert sorted(drawn.tolist()) == sorted(points.tolist())
     named = {word: list(text.xy) for word, text in labels(ax).items()}
     assert named == dict(zip(table["word"], points.tolist(), strict=True))
+
+
+def test_the_effects_show_each_interval_and_its_open_ends():
+    result = comparison("she", "her")
+    ax, table = result.plot(kind="effects"), result.table.set_index("word")
+    words = [label.get_text() for label in ax.get_yticklabels()]
+    assert sorted(words) == sorted(table.index[table["significant"]])
+    assert table["log_ratio"][words].is_monotonic_increasing
+    lines = [x for each in ax.collections for x in getattr(each, "get_segments", list)()]
+    assert len(lines) == len(words)
+    for (low, row), (high, _) in lines:
+        ends = table.loc[words[int(row)], ["log_ratio_low", "log_ratio_high"]].to_numpy(float)
+        np.testing.assert_allclose([low, high], ends.clip(*np.multiply(ax.get_xlim(), 0.98)))
+    with pytest.raises(gb.GpuburstError, match="No word has an interval"):
+        gb.compare([["a"] * 9] * 4, by=list("xxyy")).plot(kind="effects")
 
 
 def test_labels_of_a_crowd_stay_inside_and_apart():

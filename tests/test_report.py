@@ -83,7 +83,7 @@ def test_the_page_is_whole_and_users_text_stays_text(report, result):
     assert "<i>A, B" in report.find("#settings").text
     assert f"numpy {np.__version__}" in report.find("#versions").text
     assert report.each("b, i, [href], [src]:not([src^='data:'])") == []
-    assert [width > 500 for width in report.each("img", "naturalWidth")] == [True]
+    assert [width > 500 for width in report.each("img", "naturalWidth")] == [True, True]
     assert report.browser.get_log("browser") == []
 
 

@@ -133,29 +133,50 @@ def test_log_likelihood_ratio_reference_values():
     assert statistic[0] == pytest.approx(489.763198)
 
 
-def simulated(true_p, seed=0):
-    random = np.random.default_rng(seed)
-    return lambda words, resamples: random.binomial(len(resamples), true_p[words])
+def simulated(true_p, tails=1, guard=None):
+    """With two tails, the smaller has half of the true p."""
+    random = np.random.default_rng(0)
+
+    def count(words, resamples):
+        hits = random.binomial(len(resamples), true_p[words] / tails)
+        return np.array([hits, len(resamples) - hits][:tails])
+
+    return sequential.Resampling(count, len(true_p), tails, guard)
 
 
+@pytest.mark.parametrize("tails", [1, 2])
 @pytest.mark.parametrize("stops_early", [False, True])
-def test_adaptive_p_values_are_valid_and_not_wasteful(stops_early):
+def test_adaptive_p_values_are_valid_and_not_wasteful(stops_early, tails):
     """Under the null a word's true p-value is uniform. Only its lowest part matters here."""
     n, part = 400_000, 0.005
     true_p = np.random.default_rng(1).uniform(0, part, n)
-    p = sequential.adaptive([simulated(true_p)], n, 10**7, lambda p: np.full(n, stops_early)).p
+    p = simulated(true_p, tails).adaptive(10**7, lambda p: stops_early | (p == 0), 0.05).p
     for level in (1e-5, 3e-5, 1e-4, 1.5e-4, 2e-4, 5e-4, 9e-4, 1e-3, 1.1e-3, 2e-3):
         allowed = n * level / part
         assert (p <= level).sum() <= allowed + 3 * math.sqrt(allowed)
         assert (p <= level).sum() >= 0.85 * allowed or (stops_early and level < 1e-4)
 
 
+def test_an_early_look_keeps_p_values_valid():
+    true_p = np.random.default_rng(1).random(400_000)
+    estimate = simulated(true_p, 2, 0 * true_p).adaptive(10**6, lambda p: p == 0, 0.05)
+    assert (estimate.resamples == 999).mean() > 0.75
+    for level in (0.001, 0.01, 0.05, 0.15, 0.2, 0.25, 0.5):
+        allowed = len(true_p) * level
+        assert 0.85 * allowed <= (estimate.p <= level).sum() <= allowed + 3 * math.sqrt(allowed)
+
+
 def test_the_default_cap_lets_one_word_pass():
-    true_p = np.concatenate([[0], np.linspace(0.01, 1, 36_999)])
-    cap = sequential.resamples_to_reach(0.05 / len(true_p))
-    estimate = sequential.adaptive(
-        [simulated(true_p)], len(true_p), cap, lambda p: adjust(p) <= 0.05
-    )
+    resampling = simulated(true_p := np.concatenate([[0], np.linspace(0.01, 1, 36_999)]))
+    cap = resampling.resamples_to_reach(0.05 / len(true_p))
+    estimate = resampling.adaptive(cap, lambda p: adjust(p) <= 0.05, 0.05)
     assert estimate.p[0] < 0.05 / len(true_p)
     assert set(estimate.resamples[1:]) == {9_999}
     assert estimate.undecided == 0
+
+
+def test_a_word_that_the_guard_clears_stops():
+    guard = np.array([0.5, 0.01, 1e-30])
+    estimate = simulated(np.zeros(3), 2, guard).adaptive(10**7, lambda p: p <= 1e-5, 0.05)
+    assert estimate.p.tolist() == [0.5, 0.01, 1e-5]
+    assert estimate.resamples.tolist() == [9_999, 9_999, 1_999_999]

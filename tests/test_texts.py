@@ -132,7 +132,6 @@ def test_named_words_are_tested_whatever_their_count(folder):
         (MATRIX, {"lengths": [1] * 8}, "none below a count"),
         (TEXTS, {"by": list("FM")}, "one value for each of the 8"),
         (TEXTS, {"by": list("FMMMMMMM")}, "F has 1 text.*--segment"),
-        (TEXTS, {"by": "year", "groups": "..1840,1847", "unit": "author"}, "author 'A'"),
         (TEXTS, {"word": "cow"}, "do not hold 'cow'"),
         (TEXTS, {"word": "the cat"}, "--ngram"),
         (TEXTS, {"where": "year"}, "not a condition"),

@@ -1,5 +1,8 @@
 """Each test against SciPy, enumeration or a published value."""
 
+from collections import Counter
+from itertools import permutations
+
 import naive
 import naive_words as exact
 import numpy as np
@@ -131,6 +134,58 @@ def test_gap_tests_agree_with_enumeration(a, b):
     assert row["p_iat-separate"] == pytest.approx(exact.separate_p(*frequencies), abs=2 * CLOSE)
 
 
+def test_gap_tests_average_over_the_orders_of_the_texts():
+    texts = [list(text) for text in ("x..", "..xx", ".....", "x.", "...")]
+    options = {"word": "x", "test": ["iat", "iat-separate"], "resamples": 3 * MANY}
+    row = gb.compare(texts[:2], texts[2:], **options).table.iloc[0]
+
+    def gaps(own):
+        return Counter(tuple(sorted(exact.gaps_of(sum(x, []), "x"))) for x in permutations(own))  # noqa: RUF017
+
+    each = {own: exact.shuffled_p(own, 3, 7) for own in gaps(texts)}
+    assert max(each.values()) - min(each.values()) > 0.2
+    mean = sum(each[own] * ways for own, ways in gaps(texts).items()) / 120
+    assert row["p"] == pytest.approx(mean, abs=CLOSE)
+    (a,), (b,) = gaps(texts[:2]), gaps(texts[2:])
+    expected = exact.separate_p(exact.regenerated(a, 7), exact.regenerated(b, 10))
+    assert row["p_iat-separate"] == pytest.approx(expected, abs=2 * CLOSE)
+
+
+@pytest.mark.parametrize("test", ["iat", "iat-weibull", "iat-separate"])
+def test_the_seed_does_not_decide_a_gap_test(eltec, test):
+    options = {"by": "author-gender", "word": "sampson", "test": test, "resamples": 19_999}
+    p = [gb.compare(eltec, seed=seed, **options).table["p"].item() for seed in range(4)]
+    assert max(p) < 1.3 * min(p) + 0.002
+
+
+def test_z_and_the_statistic_are_each_tests_own():
+    counts, lengths, in_a = example(3, 9, 12)
+    a, b = (counts / lengths)[:, in_a], (counts / lengths)[:, ~in_a]
+    sides = np.column_stack([in_a, ~in_a])
+    cells = [[pair, lengths @ sides - pair] for pair in counts @ sides]
+    expected = {
+        "welch": stats.ttest_ind(a, b, axis=1, equal_var=False).statistic,
+        "wilcoxon": stats.mannwhitneyu(a, b, axis=1).statistic,
+        "chi2": [stats.chi2_contingency(each).statistic for each in cells],
+        "llr": [stats.chi2_contingency(each, False, "log-likelihood").statistic for each in cells],
+    }
+    further = run(counts, lengths, in_a, test=["permutation", *expected])
+    for name, statistic in expected.items():
+        table = run(counts, lengths, in_a, test=name)
+        np.testing.assert_allclose(table["statistic"], statistic, atol=1e-9)
+        np.testing.assert_allclose(further[f"statistic_{name}"], statistic, atol=1e-9)
+        assert (table["z"] * np.where(table["favours"] == "a", 1, -1) >= 0).all()
+        if name != "welch":
+            np.testing.assert_allclose(2 * stats.norm.sf(table["z"].abs()), table["p"], 1e-6)
+
+
+def test_words_whose_p_is_0_are_still_in_order():
+    counts = np.array([[3000, 90], [9000, 70], [40, 6000]])
+    table = gb.compare(counts.T, lengths=[10**6] * 2, by=["a", "b"], test="llr").table
+    assert table["p"].tolist() == [0, 0, 0]
+    assert table["word"].tolist() == ["1", "2", "0"]
+
+
 def text_with(places, length):
     tokens = np.full(length, ".")
     tokens[places] = "x"
@@ -210,7 +265,8 @@ def test_max_t_is_westfall_and_youngs_step_down(seed):
     counts = np.vstack([counts, counts[:4] * 3, np.ones(12, int)])
     labels = np.column_stack([in_a, naive.permutations(0, 500, 12, 5).T])
     sizes = abs(counts @ (labels * 12 - 5)) / np.maximum(counts.std(axis=1, keepdims=True), 1e-9)
-    table = run(counts, [99] * 12, in_a, correction="max-t", resamples=500)
+    options = {"test": "permutation-plain", "correction": "max-t", "resamples": 500}
+    table = run(counts, [99] * 12, in_a, **options)
     np.testing.assert_allclose(table["p_adjusted"], exact.step_down(sizes))
 
 

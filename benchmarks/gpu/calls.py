@@ -20,7 +20,7 @@ from gpuburst.kernels.compiler import Device
 
 COLUMNS = ("Call", "GPU", "Target", "CPU", "CPU ÷ GPU", "In kernels", "Most of that")
 LONG_SECONDS = 20  # there is no time to run such a call twice
-TABLE_TESTS = "chi2 llr welch wilcoxon bootstrap-normal permutation iat iat-weibull".split()  # noqa: SIM905
+TABLE_TESTS = "chi2 llr welch wilcoxon bootstrap-normal permutation-plain iat iat-weibull"
 CORPORA = {"novels": (100, 115_000), "essays": (400, 5000), "posts": (30_000, 20)}
 
 
@@ -57,7 +57,7 @@ def permutations(device: str, is_tiny: bool) -> pd.DataFrame:
     options |= {
         "vocabulary": counts.words.astype(str),
         "lengths": counts.lengths,
-        "by": counts.in_a,
+        "by": counts.design.in_a,
     }
     table = gb.compare(counts.counts.T, device=device, quiet=True, **options).table
     return table.set_index("word").sort_index()[["p"]]
@@ -69,7 +69,12 @@ def burstiness(device: str, is_tiny: bool) -> pd.DataFrame:
 
 def calibrate(device: str, is_tiny: bool) -> pd.DataFrame:
     sizes = {"splits": 2, "min_count": 3} if is_tiny else {"text_length": 2000}
-    options = {"test": TABLE_TESTS, "null": ["texts", "gaps", "words"], "resamples": 200, **sizes}
+    options = {
+        "test": TABLE_TESTS.split(),
+        "null": ["texts", "gaps", "words"],
+        "resamples": 200,
+        **sizes,
+    }
     return gb.calibrate(corpus("essays", is_tiny), device=device, quiet=True, **options).table
 
 
@@ -92,6 +97,7 @@ CALLS = {
     "a million permutations": Call(permutations, 1),
     "W-T distances of 250 Mb": Call(distances, 0.2, 1e-6),
     "compare": Call(compare),
+    "compare, in strata": Call(partial(compare, within="batch")),
     "compare, max-t": Call(partial(compare, correction="max-t")),
     "compare, bootstrap": Call(partial(compare, test="bootstrap", resamples=9_999)),
     "compare, wilcoxon": Call(partial(compare, test="wilcoxon")),

@@ -47,16 +47,9 @@ def permute(xp: Any, values: DeviceArray, in_a: DeviceArray, resamples: int) -> 
     return hits / resamples
 
 
-def permute_pooled(
-    xp: Any, excesses: DeviceArray, shares: DeviceArray, in_a: DeviceArray, resamples: int
-) -> DeviceArray:
-    def sizes(deals: DeviceArray) -> DeviceArray:
-        share = (deals @ shares)[:, None]
-        return xp.abs((deals / xp.sqrt(share * (1 - share))) @ excesses)
-
-    observed = sizes(in_a.astype(np.float32)[None]) * (1 - 1e-4)
-    batches = _deals(xp, in_a, resamples, excesses.shape[1])
-    return sum((sizes(deals) >= observed).sum(axis=0) for deals in batches) / resamples
+def summed_squares(xp: Any, values: DeviceArray, in_a: DeviceArray, resamples: int) -> DeviceArray:
+    batches = _deals(xp, in_a, resamples, values.shape[1])
+    return sum(((deals @ values) ** 2).sum(keepdims=True)[0] for deals in batches) / resamples
 
 
 def step_down(xp: Any, values: DeviceArray, in_a: DeviceArray, resamples: int) -> DeviceArray:

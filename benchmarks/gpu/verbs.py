@@ -50,6 +50,19 @@ def compare(device: str, **options: Any) -> pd.DataFrame:
     return _table(gb.compare(_texts(), device=device, **options), device)
 
 
+def designed(device: str, **options: Any) -> pd.DataFrame:
+    """In units, pairs and strata. The last column is the overall test."""
+    metadata = pd.DataFrame({"author": np.arange(24) // 2, "year": np.arange(24) % 5})
+    options |= {"by": ["a"] * 11 + ["b"] * 13, "resamples": 300, "min_count": 1, "alpha": 0.9}
+    result = gb.compare(_texts(24), metadata=metadata, device=device, **options)
+    return _table(result, device).assign(overall=result.settings["overall_p"])
+
+
+def placebos(device: str) -> pd.DataFrame:
+    options = {"by": list("ab") * 4, "splits": 3, "resamples": 40, "pvalues": True}
+    return gb.calibrate(_texts(), device=device, **options).pvalues
+
+
 def weibull_p(device: str) -> pd.DataFrame:
     return compare(device, test="iat-weibull").set_index("word").sort_index()[["p"]]
 
@@ -130,14 +143,17 @@ STREAMED = {
 }
 VERBS: dict[str, Callable[[str], pd.DataFrame]] = {
     "compare, adaptive": partial(adaptive, lengths=[900] * 24),
-    "compare, guarded": partial(adaptive, lengths=[300] * 12 + [900] * 12),
+    "compare, unequal lengths": partial(adaptive, lengths=[300] * 12 + [900] * 12),
     "compare, every test": partial(compare, test=EXACT_TESTS),
     "compare, max-t": partial(compare, correction="max-t"),
+    "compare, units": partial(designed, unit="author"),
+    "compare, strata": partial(designed, within="year:2", correction="max-t"),
     "compare, own statistic": partial(compare, statistic=lambda a, b, axis: a.max(axis)),
     "compare, iat-weibull": weibull_p,
     "burstiness": burstiness,
     "burstiness, thresholds": thresholds,
     "calibrate": calibrate,
+    "calibrate, placebos": placebos,
     "scan": partial(scan, window=[30, 5000]),
     "scan, hochberg": partial(scan, window=300, step=7, method="hochberg"),
     "scan, track": track,

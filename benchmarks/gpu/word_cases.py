@@ -11,8 +11,9 @@ from benchmarks.gpu.cases import DRAW, FUNCTION, Case, Cost
 from gpuburst.core.arrays import Array
 from gpuburst.kernels import fisher, gaps, moments, resampling, rows, weibull
 from gpuburst.kernels.compiler import Device
+from gpuburst.kernels.design import Design
 from gpuburst.kernels.occurrences import Ragged
-from gpuburst.kernels.weights import Bootstrap, Permutation, Weights
+from gpuburst.kernels.weights import Bootstrap, Weights
 
 MEAN_GAP = 500
 
@@ -27,8 +28,11 @@ def novels(is_tiny: bool) -> tuple[rows.Counts, Array]:
     counts = random.poisson(rates[:, None] * lengths * random.gamma(0.5, 2, (n_words, n_texts)))
     counts[ranks, random.integers(n_texts, size=n_words)] += 1
     lengths = np.maximum(lengths, counts.sum(axis=0))
-    matrix, in_a = csr_array(counts.astype(np.int32)), np.arange(n_texts) % 2 == 0
-    return rows.Counts(matrix, np.arange(n_words), lengths, in_a), (counts / lengths).T
+    matrix, design = (
+        csr_array(counts.astype(np.int32)),
+        Design.of_texts(np.arange(n_texts) % 2 == 0),
+    )
+    return rows.Counts(matrix, np.arange(n_words), lengths, design), (counts / lengths).T
 
 
 def _centred(values: Array) -> Array:
@@ -44,7 +48,7 @@ def dealing(is_tiny: bool) -> Case:
     n_texts, resamples = (12, 300) if is_tiny else (200, 500_000)
     in_a, cells = np.arange(n_texts) % 2 == 0, n_texts * resamples
     return Case(
-        partial(_weighing, Permutation(0, in_a), resamples),
+        partial(_weighing, Design.of_texts(in_a).permutations(0), resamples),
         {"deal_texts": Cost(cells, cells * (DRAW / 2 + 3))},
         (ports.deal, in_a, resamples),
         resamples**-0.5,
@@ -66,58 +70,62 @@ def drawing(is_tiny: bool) -> Case:
 def _summing(counts: rows.Counts, resamples: int, per_word: int) -> Cost:
     """A product and a sum for each entry in each resample, and so many operations for each word."""
     entries, n_words = counts.counts.nnz, len(counts.words)
-    size = 8 * entries + 20 * n_words + len(counts.in_a) * resamples
+    size = 8 * entries + 20 * n_words + len(counts.lengths) * resamples
     return Cost(size, (2 * entries + per_word * n_words) * resamples)
 
 
 def permutations(is_tiny: bool) -> Case:
     (counts, frequencies), resamples = novels(is_tiny), 300 if is_tiny else 20_000
-    args = rows.permutation_rows(counts), Permutation(0, counts.in_a), range(resamples)
+    args = rows.distance_rows(counts), counts.design.permutations(0), range(resamples)
     return Case(
         lambda device: resampling.count_exceedances(device, *args) / resamples,
-        {"count_outside": _summing(counts, resamples, 3)},
-        (ports.permute, _centred(frequencies), counts.in_a, resamples),
+        {"count_outside": _summing(counts, resamples, 4)},
+        (ports.permute, _centred(frequencies), counts.design.in_a, resamples),
         resamples**-0.5,
     )
 
 
-def pooled_permutations(is_tiny: bool) -> Case:
-    (counts, _), resamples = novels(is_tiny), 300 if is_tiny else 20_000
-    shares, dense = counts.lengths / counts.lengths.sum(), counts.counts.toarray().T
-    args = rows.pooled_rows(counts), Permutation(0, counts.in_a), shares, range(resamples)
-    excesses = (dense - shares[:, None] * dense.sum(axis=0)).astype(np.float32)
-    cells, count = len(shares) * resamples, resampling.count_standardised
-    return Case(
-        lambda device: count(device, resampling.count_pooled, *args) / resamples,
-        {"count_pooled": _summing(counts, resamples, 11), "share_tokens": Cost(cells, 6 * cells)},
-        (ports.permute_pooled, excesses, shares.astype(np.float32), counts.in_a, resamples),
-        resamples**-0.5,
-    )
+def _standardised(is_tiny: bool, resamples: int) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """The arguments of a kernel's job, and those of its port."""
+    counts, frequencies = novels(is_tiny)
+    own = rows.standardised_rows(counts, frequencies.std(axis=0) / frequencies.sum(axis=0))
+    ported = _centred(frequencies), counts.design.in_a, resamples
+    return (own, counts.design.permutations(0), range(resamples)), ported
 
 
 def max_t(is_tiny: bool) -> Case:
-    (counts, frequencies), resamples = novels(is_tiny), 300 if is_tiny else 10_000
-    ranked, shares = rows.step_down_rows(counts, is_pooled=False)
-    args = ranked, Permutation(0, counts.in_a), shares, range(resamples)
-    count = resampling.count_standardised
+    args, ported = _standardised(is_tiny, resamples := 300 if is_tiny else 10_000)
     return Case(
-        lambda device: count(device, resampling.count_step_down, *args) / resamples,
-        {"count_step_down": _summing(counts, resamples, 17)},
-        (ports.step_down, _centred(frequencies), counts.in_a, resamples),
+        lambda device: resampling.step_down_hits(device, *args) / resamples,
+        {"count_step_down": _summing(novels(is_tiny)[0], resamples, 15)},
+        (ports.step_down, *ported),
         resamples**-0.5,
+    )
+
+
+def overall_test(is_tiny: bool) -> Case:
+    args, ported = _standardised(is_tiny, resamples := 300 if is_tiny else 10_000)
+    counts = novels(is_tiny)[0]
+    return Case(
+        lambda device: resampling.summed_squares(device, *args).mean(keepdims=True),
+        {"sum_squares": _summing(counts, resamples, 14)},
+        (ports.summed_squares, *ported),
+        len(counts.words) * len(counts.lengths) * resamples**-0.5 / 4,
     )
 
 
 def resampled_sums(is_tiny: bool) -> Case:
     (counts, _), resamples = novels(is_tiny), 300 if is_tiny else 1024
-    (own, sums), dense = counts.whole(), counts.counts.toarray().T.astype(np.float32)
-    args = own, Permutation(0, counts.in_a), range(resamples), np.float32
+    matrix, dense = counts.counts, counts.counts.toarray().T.astype(np.float32)
+    indices = matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32)
+    own = rows.Rows(*indices, matrix.data, np.empty(0))
+    args = own, counts.design.permutations(0), range(resamples), np.float32
     size, operations = _summing(counts, resamples, 1)
     return Case(
         lambda device: device.get(resampling.resampled_sums(device, *args).mean(axis=1)),
         {"sum_rows": Cost(size + 4 * len(counts.words) * resamples, operations)},
-        (ports.resampled_sums, dense, counts.in_a, resamples),
-        sums[0].mean() * resamples**-0.5,
+        (ports.resampled_sums, dense, counts.design.in_a, resamples),
+        matrix.sum(axis=1).mean() * resamples**-0.5,
     )
 
 
@@ -127,14 +135,14 @@ def group_moments(is_tiny: bool) -> Case:
     return Case(
         lambda device: moments.moments(device, counts)[4:8],
         {"sum_groups": Cost(8 * entries + 88 * len(counts.words), 36 * entries)},
-        (ports.moments, frequencies[counts.in_a], frequencies[~counts.in_a]),
+        (ports.moments, frequencies[counts.design.in_a], frequencies[~counts.design.in_a]),
     )
 
 
 def ranks(is_tiny: bool) -> Case:
     whole, frequencies = novels(is_tiny)
     words = whole.words[-moments.MOST_RANKED_ROWS :]
-    counts = rows.Counts(whole.counts, words, whole.lengths, whole.in_a)
+    counts = rows.Counts(whole.counts, words, whole.lengths, whole.design)
     entries = whole.counts[words].nnz
     return Case(
         lambda device: moments.rank_sums(device, counts)[0],
@@ -142,7 +150,7 @@ def ranks(is_tiny: bool) -> Case:
             "write_keys": Cost(16 * entries, 24 * entries),
             "sum_ranks": Cost(8 * entries, 16 * entries),
         },
-        (ports.rank_sums, frequencies.T[words], counts.in_a),
+        (ports.rank_sums, frequencies.T[words], counts.design.in_a),
     )
 
 
@@ -237,7 +245,7 @@ def weibull_texts(is_tiny: bool) -> Case:
 
 
 CASES = (
-    *(permutations, pooled_permutations, max_t, resampled_sums, dealing, drawing),
+    *(permutations, max_t, overall_test, resampled_sums, dealing, drawing),
     *(group_moments, ranks, fisher_tails),
     *(shuffled_gaps, regenerated_gaps, weibull_fits, weibull_test, weibull_texts),
 )

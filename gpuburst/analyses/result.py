@@ -4,7 +4,7 @@ import functools
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar
 
@@ -63,6 +63,8 @@ class Result(ABC):
 
     writers: ClassVar[dict[str, Callable[[pd.DataFrame, BinaryIO], None]]] = TABLE_WRITERS
     glance: ClassVar[tuple[str, ...]] = ()  # the columns that fit a terminal; all, if empty
+    plot_kinds: ClassVar[Collection[str]] = ()
+    plot_kind: str | None = field(default=None, kw_only=True)  # the one that `save` draws
 
     def __init_subclass__(cls) -> None:
         if "plot" in vars(cls):

@@ -13,6 +13,7 @@ from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.compiler import Device
 
 BYTES_PER_ENTRY = 24
+BATCH = 64  # resamples that no task splits, and whole tiles on every device
 
 
 class Work(NamedTuple):
@@ -34,23 +35,32 @@ def by_blocks(engine: Engine, work: Work, task: Callable[[Device, slice], Array]
     return np.concatenate(engine.map(task, blocks, work.label), axis=-1)
 
 
-def count_hits(
-    engine: Engine, work: Work, resamples: range, task: Callable[[Device, slice, range], Array]
-) -> Array:
-    """Run `task` on every nth word and on ranges of resamples, and add up what it counts."""
+def share_out(engine: Engine, work: Work, resamples: range) -> list[tuple[slice, range]]:
+    """Every nth word with a range of resamples, which starts at a multiple of `BATCH` in all."""
     entries, n_words = int(work.entries.sum()), len(work.entries)
     wanted = max(len(engine.devices), ceil_div(entries * BYTES_PER_ENTRY, engine.budget))
     n_blocks = max(1, min(wanted, entries // (8 * work.fixed + 1), n_words))
     seconds = (entries + n_blocks * work.fixed) * len(resamples) * work.seconds
-    pieces = engine.split(resamples, seconds, engine.tile, 2**29, n_blocks)
-    tasks = [(slice(block, None, n_blocks), piece) for block in range(n_blocks) for piece in pieces]
+    pieces = engine.split(resamples, seconds, BATCH, 2**29, n_blocks)
+    return [(slice(block, None, n_blocks), piece) for block in range(n_blocks) for piece in pieces]
+
+
+def count_hits(
+    engine: Engine,
+    work: Work,
+    resamples: range,
+    task: Callable[[Device, slice, range], Array],
+    tails: int = 1,
+) -> Array:
+    """Run `task` on shares of the words and resamples, and add up its counts: tails by words."""
+    shares, n_words = share_out(engine, work, resamples), len(work.entries)
     label = f"{work.label}: {n_words:,} words, {resamples.stop:,} resamples"
-    hits = np.zeros(n_words, np.int64)
+    hits = np.zeros((tails, n_words), np.int64)
 
     def add(number: int, found: Array) -> None:
-        hits[tasks[number][0]] += found
+        hits[:, shares[number][0]] += found
 
-    engine.fold(lambda device, item: task(device, *item), tasks, label, add)
+    engine.fold(lambda device, share: task(device, *share), shares, label, add)
     return hits
 
 

@@ -11,7 +11,7 @@ from gpuburst.core.errors import GpuburstError, check_choice, check_seed, check_
 from gpuburst.engine.devices import device_of
 from gpuburst.kernels import bits
 from gpuburst.kernels.compiler import Device
-from gpuburst.kernels.weights import Bootstrap, Permutation
+from gpuburst.kernels.design import Design
 
 
 def window_counts(indicator: Any, window: int, *, step: int = 1) -> Any:
@@ -95,7 +95,8 @@ def resample(
             chunks=(*values.chunks[:-1], (resamples,)),
             meta=values._meta.astype(dtype),
         )
-    weights = Permutation(seed, in_a) if method == "permutation" else Bootstrap.pooled(seed, in_a)
+    design = Design.of_texts(in_a)
+    weights = design.permutations(seed) if method == "permutation" else design.bootstrap(seed)
     with (device := device_of(values)):
         values = values.astype(dtype) if issparse(values) else device.xp.asarray(values, dtype)
         differences, done = device.empty((*values.shape[:-1], resamples), dtype), 0

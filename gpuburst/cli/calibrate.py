@@ -13,11 +13,12 @@ STUDY = opt.group(
         "--test NAME",
         list[str],
         "Any test of compare, or all. Repeatable. "
-        "By default permutation, bootstrap-normal, welch, wilcoxon, chi2 and llr.",
+        "By default permutation, bootstrap-normal, welch, wilcoxon, chi2 and llr; "
+        "with --by, the first.",
     ),
     ("--null NAME", list[str], "texts (default), gaps, words, lengths, or all. Repeatable."),
-    ("--splits N", int, "How many times the two groups are made anew (default 500)."),
-    ("--resamples N", int, "For each split, in the tests that resample (default 999)."),
+    ("--splits N", int, "How many times the two groups are made anew (500; with --by, 200)."),
+    ("--resamples N", int, "For each split, in tests that resample (999; with --by, as needed)."),
 )
 SIZES = opt.group(
     "Choosing texts",
@@ -30,18 +31,22 @@ WORDS = opt.group(
     (
         "--min-count N",
         list[int],
-        "Rows for the words that occur this often. Repeatable (default 20 and 100).",
+        "Rows for the words that occur this often. Repeatable (20 and 100; with --by, 5 too).",
     ),
     ("--ngram N", int, "Runs of N words instead of words."),
 )
 PVALUES = opt.group("Writing", ("--pvalues FILE", str, "Every p-value. .parquet is the smallest."))
 
 
-@verb(STUDY, SIZES, opt.TEXTS, WORDS, opt.WRITING, PVALUES, opt.DEVICES, opt.SEED, opt.READING)
+@verb(
+    *(STUDY, opt.GROUPS, SIZES, opt.TEXTS, opt.DESIGN, opt.CORRECTION, WORDS),
+    *(opt.WRITING, PVALUES, opt.DEVICES, opt.SEED, opt.READING),
+)
 def calibrate(inputs: Inputs, **options: Any) -> None:
-    """Find how each test behaves on a corpus when nothing differs.
+    """Check the tests, or your own comparison, when nothing differs.
 
     gpuburst calibrate novels.zarr --test permutation --test llr --plot rates.png
+    gpuburst calibrate novels.zarr --by author-gender
     """
     from gpuburst.analyses.calibrate.result import Calibration
     from gpuburst.cli.display import deliver

@@ -6,11 +6,6 @@ import gpuburst as gb
 from gpuburst.cli import options as opt
 from gpuburst.cli.app import Inputs, verb
 
-GROUPS = opt.group(
-    "Choosing texts",
-    ("--by COLUMN", str, "The metadata column that gives each text's group."),
-    ("--groups A [B]", list[str], "Values, lists (a,b) or ranges (1..9). A alone: A and the rest."),
-)
 WORDS = opt.group(
     "Choosing words",
     ("--word W", list[str], "Only this word. Repeatable."),
@@ -22,14 +17,15 @@ COMPARE = opt.group(
     (
         "--test NAME",
         list[str],
-        "permutation (default), bootstrap, bootstrap-normal, bootstrap-separate, welch, wilcoxon, "
-        "iat, iat-weibull, iat-separate, chi2, llr or fisher. Repeatable.",
+        "permutation (default), permutation-plain, bootstrap, bootstrap-normal, "
+        "bootstrap-separate, welch, wilcoxon, iat, iat-weibull, iat-separate, chi2, llr or fisher. "
+        "Repeatable.",
     ),
-    ("--correction NAME", str, "bh (default), by, holm, hochberg, bonferroni, max-t or none."),
-    ("--alpha P", float, "The error rate that the correction holds (default 0.05)."),
-    ("--unit COLUMN", str, "Sum the texts of each author, say, and count them as one."),
     ("--resamples N", int, "Exactly so many. By default each word gets what it needs."),
     ("--max-resamples N", int, "The cap on that. By default one word alone can be significant."),
+)
+PLOT_KIND = opt.group(
+    "Writing", ("--plot-kind NAME", str, "volcano (default), or effects with their intervals.")
 )
 SHOW = opt.group(
     "Showing",
@@ -50,11 +46,15 @@ def as_groups(inputs: list[str], options: dict[str, Any]) -> dict[str, Any]:
     return {"source": inputs, **options}
 
 
-@verb(GROUPS, opt.TEXTS, WORDS, COMPARE, opt.WRITING, opt.DEVICES, opt.SEED, opt.READING)
+@verb(
+    *(opt.GROUPS, opt.TEXTS, opt.DESIGN, WORDS, COMPARE, opt.CORRECTION),
+    *(opt.WRITING, PLOT_KIND, opt.DEVICES, opt.SEED, opt.READING),
+)
 def compare(inputs: Inputs, **options: Any) -> None:
     """Find the words that differ between two groups of texts.
 
     gpuburst compare novels --metadata metadata.tsv --by author-gender
+    gpuburst compare novels --metadata metadata.tsv --by author-gender --within year:20
     gpuburst compare early late -o words.tsv
     """
     from gpuburst.analyses.compare.verb import Comparison
@@ -63,7 +63,7 @@ def compare(inputs: Inputs, **options: Any) -> None:
     deliver(Comparison, gb.compare, as_groups(inputs, options))
 
 
-@verb(SHOW, GROUPS, opt.TEXTS, opt.WRITING, opt.READING)
+@verb(SHOW, opt.GROUPS, opt.TEXTS, opt.WRITING, opt.READING)
 def show(inputs: Inputs, **options: Any) -> None:
     """Show a word's counts by text, or its contexts.
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from gpuburst.analyses.destinations import check_before_run
 from gpuburst.analyses.result import REPORT_ENDINGS, Result
-from gpuburst.core.errors import GpuburstWarning, check_whole
+from gpuburst.core.errors import GpuburstError, GpuburstWarning, check_choice, check_whole
 from gpuburst.core.paths import PathLike, check_destination
 from gpuburst.core.wording import harmless
 from gpuburst.output.plots.files import PLOT_ENDINGS
@@ -27,6 +27,10 @@ def deliver(
     """Run a verb, and put its result where the options say. The verb writes the files `also`."""
     top, force = options.pop("top", None), options.pop("force", False)
     top = None if top is None else check_whole("--top", top, 0)
+    if (plot_kind := options.pop("plot_kind", None)) is not None:
+        check_choice("--plot-kind", plot_kind, kind.plot_kinds)
+        if "plot" not in options:
+            raise GpuburstError("--plot-kind says what --plot FILE draws. Give both.")
     has_output = "output" in options
     endings = {"output": kind.writers, "plot": PLOT_ENDINGS, "report": REPORT_ENDINGS}
     paths = [
@@ -38,6 +42,7 @@ def deliver(
     os.environ["MPLBACKEND"] = "agg"  # plots go to files, so no display is sought
 
     result = verb(**options)
+    result.plot_kind = plot_kind
     result.settings["command"] = shlex.join(["gpuburst", *sys.argv[1:]])
     lines = list(result.summary)
     try:

@@ -56,6 +56,34 @@ TEXTS = group(
     ("--where CONDITION", list[str], "As year=1840..1879, year<1900 or author!=Ouida. Repeatable."),
     ("--segment N", int, "Cut the texts into pieces of N tokens."),
 )
+GROUPS = group(
+    "Choosing texts",
+    ("--by COLUMN", str, "The metadata column that gives each text's group."),
+    ("--groups A [B]", list[str], "Values, lists (a,b) or ranges (1..9). A alone: A and the rest."),
+)
+DESIGN = group(
+    "The design",
+    (
+        "--unit COLUMN|none",
+        str,
+        "Count the texts of each author, say, as one. By default it is found in the metadata.",
+    ),
+    (
+        "--within COLUMN",
+        list[str],
+        "Compare only within each genre, pair or bin such as year:20. Repeatable.",
+    ),
+)
+CORRECTION = group(
+    "Testing",
+    (
+        "--correction NAME",
+        str,
+        "weighted (default), bh (default for tests of tokens and gaps), by, holm, hochberg, "
+        "bonferroni, max-t or none.",
+    ),
+    ("--alpha P", float, "The error rate that the correction holds (default 0.05)."),
+)
 DEVICES = group(
     "Computing",
     ("--device NAME", str, "auto (default), cpu, gpu or gpu:0,1."),

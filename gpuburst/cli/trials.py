@@ -11,7 +11,7 @@ from gpuburst.cli.app import verb
 
 @verb(opt.DEVICES, opt.SEED)
 def demo(**options: Any) -> None:
-    """Compare real texts, beside a token-level test.
+    """See on real texts what tokens claim, and what holds.
 
     gpuburst demo
     """

@@ -34,23 +34,16 @@ def windows(inputs: Inputs, **options: Any) -> None:
 
     gpuburst windows chr20.fa.gz --event G+C --max-window 10000 -k 5
     """
-    from gpuburst.analyses.windows.result import PLOT_KINDS, Windows
+    from gpuburst.analyses.windows.result import Windows
     from gpuburst.cli.display import deliver
-    from gpuburst.core.errors import check_choice
     from gpuburst.core.paths import check_destination
 
-    distances, plot_kind = options.pop("distances", None), options.pop("plot_kind", None)
-    force = options.get("force", False)
+    distances, force = options.pop("distances", None), options.get("force", False)
     if distances is not None:
         check_destination(distances, Windows.writers, force)
-    if plot_kind is not None:
-        check_choice("--plot-kind", plot_kind, PLOT_KINDS)
-        if "plot" not in options:
-            raise gb.GpuburstError("--plot-kind says what --plot FILE draws. Give both.")
 
     def choose(**options: Any) -> Windows:
         result = gb.windows(**options)
-        result.plot_kind = plot_kind
         if distances is not None:
             try:
                 pairs = result.distances

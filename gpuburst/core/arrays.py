@@ -11,7 +11,9 @@ DeviceArray: TypeAlias = Any  # NumPy's or CuPy's
 
 def offsets_of(lengths: Any) -> Array:
     """Where each run starts when the runs are joined, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    offsets = np.empty(len(lengths) + 1, np.int64)
+    offsets[0], offsets[1:] = 0, lengths  # a cumsum that also converts is several times as slow
+    return np.cumsum(offsets, out=offsets)
 
 
 def enumerate_runs(lengths: Array) -> tuple[Array, Array]:

@@ -92,10 +92,6 @@ class Engine:
     def budget(self) -> int:
         return min(device.budget for device in self.devices)
 
-    @property
-    def tile(self) -> int:
-        return max(device.tile for device in self.devices)
-
     def identify(self, verb: str, **parts: Any) -> None:
         """Name the content and the settings of the work. A checkpoint of other work is an error."""
         if self._checkpoint:

@@ -26,7 +26,6 @@ class Capacity(NamedTuple):
 
     is_gpu: bool
     budget: int
-    tile: int
 
 
 class Call(NamedTuple):
@@ -59,7 +58,7 @@ def survey(call: Call, dask_worker: Any) -> list[Capacity]:
     """A capacity for each task that this worker can run at once."""
     own = _devices_for(call, threads := dask_worker.state.nthreads)
     devices = own.devices if own.has_gpus else own.devices * threads
-    return [Capacity(own.has_gpus, device.budget, device.tile) for device in devices]
+    return [Capacity(own.has_gpus, device.budget) for device in devices]
 
 
 def _check_store(path: Path, digests: dict[str, str]) -> None:

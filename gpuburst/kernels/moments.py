@@ -90,10 +90,10 @@ def _entries(device: Device, counts: Counts) -> list[DeviceArray]:
 
 def moments(device: Device, counts: Counts) -> Array:
     """The rows of `Moments`."""
-    n_words, lengths, size_a = len(counts.words), counts.lengths, int(counts.in_a.sum())
-    by_text = device.put(np.column_stack([counts.in_a, 1 / lengths, lengths / lengths.sum()]))
+    n_words, lengths, design = len(counts.words), counts.lengths, counts.design
+    by_text = device.put(np.column_stack([design.in_a, 1 / lengths, lengths / lengths.sum()]))
     sums = device.empty((9, n_words), np.float64)
-    args = *_entries(device, counts), by_text, size_a, len(lengths) - size_a, sums
+    args = *_entries(device, counts), by_text, *design.sizes, sums
     device.launch(sum_groups, *args, warps=n_words)
     return device.get(sums)
 
@@ -166,10 +166,11 @@ def rank_sums(device: Device, counts: Counts) -> Array:
     n_words, indptr = len(counts.words), counts.counts.indptr
     starts = offsets_of(indptr[counts.words + 1] - indptr[counts.words])
     keys, sums = device.empty((int(starts[-1]),), np.int64), device.empty((2, n_words), np.float64)
-    by_text = device.put(counts.lengths.astype(float)), device.put(counts.in_a.astype(np.int64))
+    in_a = counts.design.in_a
+    by_text = device.put(counts.lengths.astype(float)), device.put(in_a.astype(np.int64))
     starts = device.put(starts)
     device.launch(write_keys, *_entries(device, counts), *by_text, starts, keys, warps=n_words)
     keys.sort()
-    sizes = int(counts.in_a.sum()), len(counts.in_a)
+    sizes = counts.design.sizes[0], len(in_a)
     device.launch(sum_ranks, starts, keys, *sizes, sums, warps=n_words)
     return device.get(sums)

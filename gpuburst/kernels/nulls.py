@@ -8,11 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpuburst.core.arrays import Array, offsets_of
-from gpuburst.kernels.compiler import cpu_kernel, inline
+from gpuburst.kernels.compiler import cpu_kernel
 from gpuburst.kernels.occurrences import Ragged, gaps_between
-from gpuburst.kernels.random import below, draw
-
-Matrix = tuple[Array, Array, Array]  # the starts, texts and counts of sparse rows
+from gpuburst.kernels.pooling import Matrix
+from gpuburst.kernels.random import below, draw, shuffle
 
 
 def _rows_like(positions: Ragged, splits: int) -> Ragged:
@@ -20,19 +19,12 @@ def _rows_like(positions: Ragged, splits: int) -> Ragged:
     return Ragged(starts, np.empty(starts[-1], np.uint32))
 
 
-@inline
-def _shuffle(key: np.uint64, values: Array) -> None:
-    for index in range(1, len(values)):
-        other = below(draw(key, np.uint64(index)), index + 1)
-        values[index], values[other] = values[other], values[index]
-
-
 @cpu_kernel
 def _place_texts(in_a: Array, keys: Array, order: Array, places: Array) -> None:
     for split in range(len(keys)):
         for text in range(len(order)):
             order[text] = text
-        _shuffle(keys[split], order)
+        shuffle(keys[split], order)
         next_a, next_b = 0, len(order) // 2
         for text in order:
             joins = in_a[split, text]
@@ -89,7 +81,7 @@ def _shuffle_gaps(gaps: Ragged, keys: Array, tokens: int, rows: Ragged) -> None:
         own = rows.values[rows.starts[row] : rows.starts[row + 1]]
         for entry in range(len(own)):
             own[entry] = gaps.values[np.uint64(gaps.starts[word] + entry)]
-        _shuffle(key, own)
+        shuffle(key, own)
         position = np.int64(below(draw(key, np.uint64(0)), tokens))
         for entry in range(len(own)):
             position += own[entry]

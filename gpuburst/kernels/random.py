@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gpuburst.core.arrays import Array
 from gpuburst.kernels.compiler import Number, inline
 
 # SplitMix64 (Steele, Lea and Flood 2014), with Stafford's "Mix13" constants.
@@ -28,3 +29,10 @@ def below(bits: Number, limit: Number) -> Number:
 @inline
 def resample_key(seed: Number, resample: Number) -> Number:
     return draw(draw(seed, np.uint64(0)), resample)
+
+
+@inline
+def shuffle(key: Number, values: Array) -> None:
+    for index in range(1, len(values)):
+        other = below(draw(key, np.uint64(index)), index + 1)
+        values[index], values[other] = values[other], values[index]

@@ -52,48 +52,19 @@ def count_outside(
     resamples: int,
     hits: DeviceArray,
 ) -> None:
-    """Count the resamples in which a row's sum is at or beyond one of its two limits."""
+    """Count the resamples whose sum is at most a row's low limit, and at least its high one."""
     for tile in range(layer(), len(weights), layers()):
-        for row in range(warp(), len(hits), warps()):
+        for row in range(warp(), len(limits), warps()):
             total = weighted_sum(starts, texts, values, row, weights, tile)
-            tally(hits, row, (total <= limits[row, 0]) | (total >= limits[row, 1]), tile, resamples)
+            tally(hits, 2 * row, total <= limits[row, 0], tile, resamples)
+            tally(hits, 2 * row + 1, total >= limits[row, 1], tile, resamples)
 
 
-@Kernel
-def share_tokens(shares: DeviceArray, in_a: DeviceArray, group_shares: DeviceArray) -> None:
-    """Add up the texts' shares of the tokens in each group of each resample."""
-    for tile in range(warp(), len(in_a), warps()):
-        share_a = spread(0.0)
-        share_b = spread(0.0)
-        for text in range(len(shares)):
-            part = shares[text] * load(in_a, tile, text)
-            share_a += part
-            share_b += shares[text] - part
-        store(group_shares, tile, 0, share_a)
-        store(group_shares, tile, 1, share_a * share_b)
-
-
-@Kernel
-def count_pooled(
-    starts: DeviceArray,
-    texts: DeviceArray,
-    values: DeviceArray,
-    limits: DeviceArray,
-    in_a: DeviceArray,
-    group_shares: DeviceArray,
-    resamples: int,
-    hits: DeviceArray,
-) -> None:
-    """Count the resamples whose squared pooled difference is at least a row's second limit.
-
-    The first limit is the row's total count.
-    """
-    for tile in range(layer(), len(in_a), layers()):
-        for row in range(warp(), len(hits), warps()):
-            count_a = weighted_sum(starts, texts, values, row, in_a, tile)
-            excess = count_a - limits[row, 0] * load(group_shares, tile, 0)
-            reached = excess * excess >= limits[row, 1] * load(group_shares, tile, 1)
-            tally(hits, row, reached, tile, resamples)
+@inline
+def standardise(total: Number, limits: DeviceArray, row: Number) -> Number:
+    """The distance of a sum from its centre, by the limits of `rows.standardised_rows`."""
+    excess = total - limits[row, 0]
+    return (choose(excess < 0.0, 0.0 - excess, excess) + limits[row, 1]) * limits[row, 2]
 
 
 @Kernel
@@ -103,16 +74,14 @@ def count_step_down(
     values: DeviceArray,
     limits: DeviceArray,
     in_a: DeviceArray,
-    group_shares: DeviceArray,
     n_runs: int,
     earlier: DeviceArray,
     maxima: DeviceArray,
     resamples: int,
     hits: DeviceArray,
 ) -> None:
-    """Count the resamples in which a row, or one before it, reaches that row's statistic.
+    """Count the resamples in which a row, or one before it, reaches that row's observed distance.
 
-    The limits are a row's total, its rounding margin, its scale, and its squared statistic.
     A warp takes a run of rows, starts from the `earlier` runs' maxima, and writes down its own.
     """
     for tile in range(layer(), len(in_a), layers()):
@@ -123,13 +92,31 @@ def count_step_down(
                 largest = choose(largest < size, size, largest)
             for row in range(len(hits) * run // n_runs, len(hits) * (run + 1) // n_runs):
                 total = weighted_sum(starts, texts, values, row, in_a, tile)
-                excess = total - limits[row, 0] * load(group_shares, tile, 0)
-                distance = choose(excess < 0.0, 0.0 - excess, excess) + limits[row, 1]
-                size = distance * limits[row, 2]
+                size = standardise(total, limits, row)
                 largest = choose(largest < size, size, largest)
-                reached = largest * largest >= limits[row, 3] * load(group_shares, tile, 1)
-                tally(hits, row, reached, tile, resamples)
+                tally(hits, row, largest >= limits[row, 3], tile, resamples)
             store(maxima, tile, run, largest)
+
+
+@Kernel
+def sum_squares(
+    starts: DeviceArray,
+    texts: DeviceArray,
+    values: DeviceArray,
+    limits: DeviceArray,
+    in_a: DeviceArray,
+    n_runs: int,
+    sums: DeviceArray,
+) -> None:
+    """Add up the squared distances of each run of rows, in each resample."""
+    for tile in range(layer(), len(in_a), layers()):
+        for run in range(warp(), n_runs, warps()):
+            squares = spread(0.0)
+            for row in range(len(limits) * run // n_runs, len(limits) * (run + 1) // n_runs):
+                total = weighted_sum(starts, texts, values, row, in_a, tile)
+                size = standardise(total, limits, row)
+                squares += size * size
+            store(sums, tile, run, squares)
 
 
 @Kernel
@@ -145,52 +132,55 @@ def sum_rows(
             store(sums, row, tile, weighted_sum(starts, texts, values, row, weights, tile))
 
 
-def count_exceedances(device: Device, rows: Rows, weights: Weights, resamples: range) -> Array:
-    """For each row, the resamples in which its weighted sum is at or beyond one of its limits."""
-    hits = device.xp.zeros(len(rows.limits), np.int32)
-    n_sparse = len(hits)
+def count_tails(device: Device, rows: Rows, weights: Weights, resamples: range) -> Array:
+    """The two counts of `count_outside`, by rows."""
+    n_rows = n_sparse = len(rows.limits)
+    hits = device.xp.zeros(2 * n_rows, np.int32)
     if isinstance(weights, Permutation):
         n_sparse -= subsets.rows_for_tables(device, rows, weights.n_texts, len(resamples))
     rows, common_rows = rows.split(n_sparse)
     arrays = [device.put(array) for array in rows]
     for size, tiles in weights.batches(device, resamples):
-        args = *arrays, tiles, size, hits[:n_sparse]
-        device.launch(count_outside, *args, warps=n_sparse, layers=len(tiles))
-        if n_sparse < len(hits):
-            subsets.count_outside(device, common_rows, tiles, size, hits[n_sparse:])
-    return device.get(hits)
+        device.launch(count_outside, *arrays, tiles, size, hits, warps=n_sparse, layers=len(tiles))
+        if n_sparse < n_rows:
+            subsets.count_outside(device, common_rows, tiles, size, hits[2 * n_sparse :])
+    return device.get(hits).reshape(-1, 2).T
 
 
-def count_standardised(
-    device: Device,
-    kernel: Kernel,
-    rows: Rows,
-    weights: Permutation,
-    shares: Array,
-    resamples: range,
-) -> Array:
-    """Run `count_pooled` or `count_step_down`, given each text's share of the whole."""
-    hits = device.xp.zeros(len(rows.limits), np.int32)
-    *arrays, shares = (device.put(array) for array in (*rows, shares))
-    for size, in_a in weights.batches(device, resamples):
-        group_shares = device.empty((len(in_a), 2, device.tile), np.float64)
-        device.launch(share_tokens, shares, in_a, group_shares, warps=len(in_a))
-        args = *arrays, in_a, group_shares
-        if kernel is count_step_down:
-            _step_down(device, args, len(in_a), size, hits)
-        else:
-            device.launch(kernel, *args, size, hits, warps=len(hits), layers=len(in_a))
-    return device.get(hits)
+def count_exceedances(device: Device, rows: Rows, weights: Weights, resamples: range) -> Array:
+    """For each row, the resamples in which its weighted sum is at or beyond one of its limits."""
+    # Where the limits overlap, every resample passes one or both.
+    return np.minimum(count_tails(device, rows, weights, resamples).sum(axis=0), len(resamples))
 
 
-def _step_down(device: Device, args: Any, n_tiles: int, resamples: int, hits: DeviceArray) -> None:
+def _runs(device: Device, n_tiles: int, n_rows: int) -> int:
     """Where the resamples alone are too few to fill the device, the rows are cut into runs."""
-    n_runs = min(ceil_div(4 * device.threads, n_tiles * device.tile), len(hits), MOST_RUNS)
-    zeros, maxima = (device.xp.zeros((n_tiles, n_runs, device.tile)) for _ in range(2))
-    grid = {"warps": n_runs, "layers": n_tiles}
-    if n_runs > 1:  # a first pass, which counts nothing
-        device.launch(count_step_down, *args, n_runs, zeros, maxima, 0, hits, **grid)
-    device.launch(count_step_down, *args, n_runs, maxima, zeros, resamples, hits, **grid)
+    return min(ceil_div(4 * device.threads, n_tiles * device.tile), n_rows, MOST_RUNS)
+
+
+def step_down_hits(device: Device, rows: Rows, weights: Permutation, resamples: range) -> Array:
+    """As `count_step_down`."""
+    hits = device.xp.zeros(len(rows.limits), np.int32)
+    arrays = [device.put(array) for array in rows]
+    for size, in_a in weights.batches(device, resamples):
+        n_runs = _runs(device, len(in_a), len(hits))
+        zeros, maxima = (device.xp.zeros((len(in_a), n_runs, device.tile)) for _ in range(2))
+        args, grid = (*arrays, in_a, n_runs), {"warps": n_runs, "layers": len(in_a)}
+        if n_runs > 1:  # a first pass, which counts nothing
+            device.launch(count_step_down, *args, zeros, maxima, 0, hits, **grid)
+        device.launch(count_step_down, *args, maxima, zeros, size, hits, **grid)
+    return device.get(hits)
+
+
+def summed_squares(device: Device, rows: Rows, weights: Permutation, resamples: range) -> Array:
+    """For each resample, the rows' squared distances added up."""
+    arrays, found = [device.put(array) for array in rows], []
+    for size, in_a in weights.batches(device, resamples):
+        n_runs = _runs(device, len(in_a), len(rows.limits))
+        sums = device.empty((len(in_a), n_runs, device.tile), np.float64)
+        device.launch(sum_squares, *arrays, in_a, n_runs, sums, warps=n_runs, layers=len(in_a))
+        found.append(device.get(sums.sum(axis=1)).ravel()[:size])
+    return np.concatenate(found)
 
 
 def resampled_sums(

@@ -32,29 +32,33 @@ def _count_outside(
     rows: Rows, subsets: Array, resamples: int, table: Array, lanes: Array, hits: Array
 ) -> None:
     n_bands = subsets.shape[1]
-    for first in range(0, len(hits), WIDTH):
-        lanes[:] = 0  # two rows of limits, one of counts, and one for each text
+    for first in range(0, len(rows.limits), WIDTH):
+        lanes[:] = 0  # two rows for the limits and then the counts, and one for each text
         for lane in range(WIDTH):
             row = first + lane
             lanes[0, 0, lane], lanes[0, 1, lane] = rows.limits[row, 0], rows.limits[row, 1]
             for entry in range(rows.starts[row], rows.starts[row + 1]):
-                lanes[0, 3 + rows.texts[entry], lane] = rows.values[entry]
+                lanes[0, 2 + rows.texts[entry], lane] = rows.values[entry]
         for band in range(n_bands):
             store(table, 0, band * SUBSETS, spread(np.int32(0)))
             for bit in range(BAND):
-                values = load(lanes, 0, 3 + band * BAND + bit)
+                values = load(lanes, 0, 2 + band * BAND + bit)
                 for row in range(band * SUBSETS, band * SUBSETS + (1 << bit)):
                     store(table, 0, row + (1 << bit), load(table, 0, row) + values)
-        low, high, count = load(lanes, 0, 0), load(lanes, 0, 1), spread(np.int32(0))
+        low, high = load(lanes, 0, 0), load(lanes, 0, 1)
+        below = above = spread(np.int32(0))
         for resample in range(resamples):
             own = subsets[resample // WIDTH, :, resample % WIDTH]
             total = load(table, 0, own[0])
             for band in range(1, n_bands):
                 total += load(table, 0, own[band])
-            count += (total <= low) | (total >= high)
-        store(lanes, 0, 2, count)
+            below += total <= low
+            above += total >= high
+        store(lanes, 0, 0, below)
+        store(lanes, 0, 1, above)
         for lane in range(WIDTH):
-            hits[first + lane] += lanes[0, 2, lane]
+            hits[2 * (first + lane)] += lanes[0, 0, lane]
+            hits[2 * (first + lane) + 1] += lanes[0, 1, lane]
 
 
 def rows_for_tables(device: Device, rows: Rows, n_texts: int, resamples: int) -> int:
@@ -71,6 +75,6 @@ def count_outside(device: Device, rows: Rows, in_a: Array, resamples: int, hits:
     n_bands = ceil_div(in_a.shape[1], BAND)
     subsets = device.empty((len(in_a), n_bands, WIDTH), np.int32)
     table = device.empty((1, n_bands * SUBSETS, WIDTH), np.int32)
-    lanes = device.empty((1, 3 + n_bands * BAND, WIDTH), np.int32)
+    lanes = device.empty((1, 2 + n_bands * BAND, WIDTH), np.int32)
     _name_subsets(in_a, subsets)
     _count_outside(rows, subsets, resamples, table, lanes, hits)

@@ -15,28 +15,30 @@ from gpuburst.core.arrays import Array, DeviceArray, ceil_div, spans
 from gpuburst.kernels.compiler import Device, Kernel, Number
 from gpuburst.kernels.grid import LANES, TILE, add_atomically, lane, layer, layers, warp, warps
 from gpuburst.kernels.random import below, draw, resample_key
-from gpuburst.kernels.vectors import as_int32, as_int64, numbered, spread, store, take
+from gpuburst.kernels.vectors import as_int32, as_int64, as_uint32, numbered, spread, store, take
+
+SAME_STRATUM = -1
 
 
 @Kernel
-def deal_texts(seed: Number, first: int, size_a: int, n_texts: int, in_a: DeviceArray) -> None:
-    """Selection sampling: a text joins A with probability (places left) / (texts left).
-
-    It stops after the texts that `in_a` has room for.
-    """
-    n_dealt = in_a.shape[1]
+def deal_texts(seed: Number, first: int, steps: DeviceArray, in_a: DeviceArray) -> None:
+    """Selection sampling: a text joins A with probability (places left) / (texts left)."""
+    n_texts = in_a.shape[1]
     for tile in range(warp(), len(in_a), warps()):
         key = resample_key(seed, numbered(first + tile * TILE))
-        places = spread(np.uint64(size_a))
-        for text in range(0, n_dealt, 2):
-            bits = draw(key, np.uint64(text >> 1))  # 32 bits for each of two texts
-            joins = below(bits, n_texts - text) < places
-            places -= joins
-            store(in_a, tile, text, joins)
-            if text + 1 < n_dealt:
-                joins = below(bits << np.uint64(32), n_texts - text - 1) < places
+        places = spread(np.uint32(0))
+        for pair in range(0, n_texts, 2):
+            bits = draw(key, np.uint64(pair >> 1))  # 32 bits for each of two texts
+            for half in range(2):  # a constant, so that the compilers unroll it
+                text = np.int64(pair + half)
+                if text == n_texts:
+                    break
+                if steps[text, 1] != SAME_STRATUM:
+                    places = spread(np.uint32(steps[text, 1]))
+                joins = as_uint32(below(bits, np.uint32(steps[text, 0]))) < places
                 places -= joins
-                store(in_a, tile, text + 1, joins)
+                store(in_a, tile, text, joins)
+                bits = bits << np.uint64(32)
 
 
 @Kernel
@@ -72,18 +74,12 @@ def weigh_tallies(
 @dataclass(frozen=True)
 class Weights(ABC):
     seed: int
-    in_a: Array
 
     dtype: ClassVar[Any]
 
     @property
-    def n_texts(self) -> int:
-        return len(self.in_a)
-
-    @cached_property
-    def sizes(self) -> tuple[int, int]:
-        size_a = int(np.count_nonzero(self.in_a))
-        return size_a, len(self.in_a) - size_a
+    @abstractmethod
+    def n_texts(self) -> int: ...
 
     @abstractmethod
     def fill(self, device: Device, first: int, tiles: DeviceArray) -> None: ...
@@ -108,16 +104,16 @@ class Weights(ABC):
 class Permutation(Weights):
     """1 for the texts that are dealt to group A, and 0 for the others."""
 
-    n_dealt: int = 0  # if only the first so many texts matter
+    steps: Array  # for each text: those left in its stratum, and for the first, the places in A
 
     dtype = np.int8
 
     @property
     def n_texts(self) -> int:
-        return self.n_dealt or len(self.in_a)
+        return len(self.steps)
 
     def fill(self, device: Device, first: int, tiles: DeviceArray) -> None:
-        args = np.uint64(self.seed), first, self.sizes[0], len(self.in_a), tiles
+        args = np.uint64(self.seed), first, device.put(self.steps), tiles
         device.launch(deal_texts, *args, warps=len(tiles))
 
 
@@ -125,17 +121,21 @@ class Permutation(Weights):
 class Bootstrap(Weights):
     """Each group draws texts with replacement, and adds its weight to those that it draws."""
 
+    in_a: Array
     draws: tuple[int, int]
     weights: tuple[int, int]
     is_pooled: bool  # a group draws from all texts, and not from its own
 
     dtype = np.int32
 
-    @classmethod
-    def pooled(cls, seed: int, in_a: Array) -> "Bootstrap":
-        """The weighted sum is the difference of the means, times the product of the sizes."""
-        size_a, size_b = int(in_a.sum()), int((~in_a).sum())
-        return cls(seed, in_a, (size_a, size_b), (size_b, -size_a), is_pooled=True)
+    @property
+    def n_texts(self) -> int:
+        return len(self.in_a)
+
+    @cached_property
+    def sizes(self) -> tuple[int, int]:
+        size_a = int(np.count_nonzero(self.in_a))
+        return size_a, len(self.in_a) - size_a
 
     def fill(self, device: Device, first: int, tiles: DeviceArray) -> None:
         size_a, size_b = self.sizes

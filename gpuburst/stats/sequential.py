@@ -6,7 +6,8 @@ that this is valid wherever it stops.
 """
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,8 +18,14 @@ FIRST_RESAMPLES = 9_999
 ENOUGH_EXCEEDANCES = 10
 SMALL_ENOUGH = 1e-4
 MOST_RESAMPLES = 10**12
+STEPS = 1, 2, 5  # of the checkpoints within each power of ten
+# With a guard and this many words, resampling does little for those that are clear either way.
+MANY_WORDS = 1000
+EARLY_RESAMPLES, EARLY_EXCEEDANCES = 999, 100
+FINE_STEPS = 1, 2, 3, 5, 7
+MARGIN = 10  # by which the clearest words then pass the correction
 
-# Counts the exceedances of one statistic for some of the words, in a range of resamples.
+# Counts the exceedances of some of the words in a range of resamples, with a row for each tail.
 Counter: TypeAlias = Callable[[Array, range], Array]
 
 
@@ -28,46 +35,70 @@ class Estimate(NamedTuple):
     undecided: int = 0  # words that the cap stopped before they were significant or clearly not
 
 
-def fixed(counters: Sequence[Counter], n_words: int, resamples: int) -> Estimate:
-    """(1 + L) / (1 + N), for the statistic that makes it largest."""
-    hits = np.max([count(np.arange(n_words), range(resamples)) for count in counters], axis=0)
-    return Estimate((1 + hits) / (1 + resamples), np.full(n_words, resamples))
+@dataclass(frozen=True)
+class Resampling:
+    """With two tails, p is twice the smaller. It is never below the guard's p."""
+
+    count: Counter
+    n_words: int
+    tails: int = 1
+    guard: Array | None = None
+
+    @property
+    def _least(self) -> Array:
+        return np.zeros(self.n_words) if self.guard is None else self.guard
+
+    def fixed(self, resamples: int) -> Estimate:
+        hits = self.count(np.arange(self.n_words), range(resamples)).min(axis=0)
+        p = np.clip(self.tails * (1 + hits) / (1 + resamples), self._least, 1)
+        return Estimate(p, np.full(self.n_words, resamples))
+
+    def resamples_to_reach(self, p: float) -> int:
+        """The first checkpoint at which a word with no exceedance is below `p`, and may stop."""
+        least = self.tails * ENOUGH_EXCEEDANCES
+        floors = ((total, least / (1 + total)) for total in checkpoints(MOST_RESAMPLES))
+        return next((t for t, x in floors if x < p and x <= SMALL_ENOUGH), MOST_RESAMPLES)
+
+    def adaptive(
+        self, cap: int, is_significant: Callable[[Array], Array], alpha: float
+    ) -> Estimate:
+        """The words with few exceedances go on together, so that their p-values stay comparable."""
+        hits, resamples = (
+            np.zeros((self.tails, self.n_words), np.int64),
+            np.zeros(self.n_words, int),
+        )
+        p, least, words = np.ones(self.n_words), self._least, np.arange(self.n_words)
+        is_brisk = self.guard is not None and self.n_words >= MANY_WORDS and cap > EARLY_RESAMPLES
+        totals = [
+            0,
+            *[EARLY_RESAMPLES] * is_brisk,
+            *checkpoints(cap, FINE_STEPS if is_brisk else STEPS),
+        ]
+        for done, total in itertools.pairwise(totals):
+            is_early = is_brisk and not done
+            enough = EARLY_EXCEEDANCES if is_early else ENOUGH_EXCEEDANCES
+            hits[:, words] += self.count(words, range(done, total))
+            fewest, resamples[words] = hits[:, words].min(axis=0), total
+            estimate = self.tails * np.maximum(1 + fewest, enough) / (1 + total)
+            p[words] = np.maximum(np.minimum(p[words], estimate), least[words])
+            words = words[(fewest < enough) & (p[words] > least[words])]
+            if not len(words):
+                return Estimate(p, resamples)
+            floor = p[words].max()
+            if total < cap and floor > max(SMALL_ENOUGH, is_brisk * alpha / MARGIN):
+                continue
+            is_found, at_best = is_significant(p), p.copy()
+            at_best[words] = least[words]
+            if undecided := np.count_nonzero(~is_found[words]):
+                undecided = np.count_nonzero((~is_found & is_significant(at_best))[words])
+            small_enough = max(SMALL_ENOUGH, is_brisk * alpha * is_found.mean() / MARGIN)
+            if not undecided and floor <= small_enough:
+                break
+        return Estimate(p, resamples, int(undecided))
 
 
-def resamples_to_reach(p: float) -> int:
-    """The first checkpoint at which a word with no exceedance is below `p`, and may stop."""
-    floors = ((total, ENOUGH_EXCEEDANCES / (1 + total)) for total in checkpoints(MOST_RESAMPLES))
-    return next((t for t, floor in floors if floor < p and floor <= SMALL_ENOUGH), MOST_RESAMPLES)
-
-
-def checkpoints(cap: int) -> Iterator[int]:
+def checkpoints(cap: int, steps: tuple[int, ...] = STEPS) -> Iterator[int]:
     """9,999, 19,999, 49,999, 99,999 and so on, up to and including the cap."""
-    series = ((1 + FIRST_RESAMPLES) * x * 10**e - 1 for e in itertools.count() for x in (1, 2, 5))
+    series = ((1 + FIRST_RESAMPLES) * x * 10**e - 1 for e in itertools.count() for x in steps)
     yield from itertools.takewhile(lambda total: total < cap, series)
     yield cap
-
-
-def adaptive(
-    counters: Sequence[Counter], n_words: int, cap: int, is_significant: Callable[[Array], Array]
-) -> Estimate:
-    """A word's p-value is the largest among the statistics of `counters`."""
-    hits = np.zeros((len(counters), n_words), np.int64)
-    p = np.ones(hits.shape)
-    going = np.ones(hits.shape, bool)
-    resamples = np.zeros(n_words, np.int64)
-    for done, total in itertools.pairwise([0, *checkpoints(cap)]):
-        for count, own_hits, own_p, own_going in zip(counters, hits, p, going, strict=True):
-            words = np.flatnonzero(own_going)
-            if len(words):
-                own_hits[words] += count(words, range(done, total))
-                estimate = np.maximum(1 + own_hits[words], ENOUGH_EXCEEDANCES) / (1 + total)
-                own_p[words] = np.minimum(own_p[words], estimate)
-                resamples[words] = total
-        word_p = p.max(axis=0)
-        significant = is_significant(word_p)
-        going &= hits < ENOUGH_EXCEEDANCES
-        going &= p > np.where(going, 0, p).max(axis=0)  # else another statistic has decided
-        going &= ~(significant & (word_p <= SMALL_ENOUGH))
-        if not going.any():
-            break
-    return Estimate(word_p, resamples, int((going.any(axis=0) & ~significant).sum()))

@@ -69,9 +69,10 @@ def welch(means: Array, squares: Array, sizes: tuple[int, int]) -> tuple[Array, 
     return t, t_p(t, 1 / (share**2 / (sizes[0] - 1) + (1 - share) ** 2 / (sizes[1] - 1)))
 
 
-def wilcoxon(ranks: Array, ties: Array, sizes: tuple[int, int]) -> tuple[Array, Array]:
-    """U less its mean, and its p-value with the corrections for ties and for continuity."""
+def wilcoxon(ranks: Array, ties: Array, sizes: tuple[int, int]) -> tuple[Array, Array, Array]:
+    """U less its mean, and its |z| and p-value with the corrections for ties and for continuity."""
     n = sum(sizes)
     excess = ranks - sizes[0] * (n + 1) / 2
     variance = sizes[0] * sizes[1] / 12 * np.maximum(n + 1 - ties / (n * (n - 1)), 0)
-    return excess, normal_p(_standardised(np.maximum(np.abs(excess) - 0.5, 0), variance))
+    z = _standardised(np.maximum(np.abs(excess) - 0.5, 0), variance)
+    return excess, z, normal_p(z)

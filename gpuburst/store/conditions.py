@@ -1,8 +1,10 @@
 """Chooses texts by their metadata."""
 
+import copy
 import operator
 import re
 import unicodedata
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,6 +17,7 @@ from gpuburst.core.wording import listed, note
 
 NUMBER = r"\s*(-?\d+(?:\.\d+)?)?\s*"
 RANGE = re.compile(rf"{NUMBER}\.\.{NUMBER}")
+BINS = re.compile(r"(.+):\s*(-?\d*\.?\d+)\s*", re.DOTALL)
 CONDITION = re.compile(r"(.+?)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 LEFT_OUT = -1
@@ -36,37 +39,81 @@ def fold(value: object) -> str:
 class Column:
     """A metadata column, with the spellings of each value merged."""
 
-    def __init__(self, texts: Described, name: str) -> None:
+    def __init__(self, name: str, cells: pa.Array) -> None:
+        self.name, encoded = name, cells.dictionary_encode()
+        codes, written = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+        folded = list(map(fold, written))
+        spellings: dict[str, list[str]] = {}
+        for code in np.argsort(-np.bincount(codes), kind="stable").tolist():
+            spellings.setdefault(folded[code], []).append(written[code])
+        spellings.pop("", None)
+        self._numbers = {key: number for number, key in enumerate(sorted(spellings))}
+        self.values = [spellings[key][0] for key in self._numbers]
+        self.codes = np.array([self._numbers.get(key, LEFT_OUT) for key in folded])[codes]
+        merged = [" = ".join(map(repr, each)) for each in spellings.values() if len(each) > 1]
+        self.notes = note(f"Spellings of {self.name} that were merged", merged)
+
+    @classmethod
+    def named(cls, texts: Described, name: str) -> "Column":
+        """A name such as year:20 puts a column's numbers into bins, unless a column has it."""
         names = [each for each, _ in texts.columns]
         found = [i for i, each in enumerate(names) if each == name] or [
             i for i, each in enumerate(names) if fold(each) == fold(name)
         ]
         if len(found) > 1:
             raise GpuburstError(f"The metadata has two columns named {name!r}. Rename one.")
-        if not found:
-            known = f"The columns are {listed(names, 40)}" if names else "Give --metadata"
-            raise GpuburstError(f"{texts.name} has no metadata column {name!r}. {known}.")
-        self.name, cells = texts.columns[found[0]]
-        encoded = cells.dictionary_encode()
-        codes, written = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
-        spellings: dict[str, list[str]] = {}
-        for code in np.argsort(-np.bincount(codes), kind="stable"):
-            spellings.setdefault(fold(written[code]), []).append(written[code])
-        spellings.pop("", None)
-        self._numbers = {key: number for number, key in enumerate(sorted(spellings))}
-        self.values = [spellings[key][0] for key in self._numbers]
-        self.codes = np.array([self._numbers.get(fold(cell), LEFT_OUT) for cell in written])[codes]
-        merged = [" = ".join(map(repr, each)) for each in spellings.values() if len(each) > 1]
-        self.notes = note(f"Spellings of {self.name} that were merged", merged)
+        if found:
+            return cls(*texts.columns[found[0]])
+        if bins := BINS.fullmatch(name):
+            return cls.named(texts, bins[1]).binned(float(bins[2]))
+        known = f"The columns are {listed(names, 40)}" if names else "Give --metadata"
+        raise GpuburstError(f"{texts.name} has no metadata column {name!r}. {known}.")
+
+    def binned(self, width: float) -> "Column":
+        """Bins start at multiples of `width`. A cell that is no number counts as blank."""
+        name, is_number = f"{self.name}:{width:.12g}", np.isfinite(self.numbers)
+        if not (width > 0 and is_number.any()):
+            raise GpuburstError(
+                f"{name} needs a width above 0 and a column of numbers. "
+                f"The values of {self.name} are {listed(self.values, 5)}."
+            )
+        numbers = self.numbers[is_number]
+        # Rounding keeps 0.3 out of the bin of 0.2, where 0.3 / 0.1 falls just short of 3.
+        bins, places = np.unique_inverse(np.floor(np.round(numbers / width, 9)))
+        last = width - 1 if width % 1 == 0 and (numbers % 1 == 0).all() else width
+        other, renumbered = copy.copy(self), np.full(len(self.values) + 1, LEFT_OUT)
+        renumbered[np.flatnonzero(is_number)] = places
+        other.name, other.codes, other.numbers = name, renumbered[self.codes], bins * width + 0.0
+        other.values = [f"{start:.12g}..{start + last:.12g}" for start in other.numbers]
+        other._numbers = {value: number for number, value in enumerate(other.values)}
+        others = [self.values[number] for number in np.flatnonzero(~is_number)]
+        other.notes = note(f"Values of {self.name} that are no numbers, and count as blank", others)
+        return other
+
+    def or_else(self, other: "Column") -> "Column":
+        """Blank cells take their values from `other`, and share none with the rest."""
+        is_filled = (self.codes == LEFT_OUT) & (other.codes != LEFT_OUT)
+        used, places = np.unique_inverse(other.codes[is_filled])
+        filled = copy.copy(self)
+        filled.codes, filled.values = (
+            self.codes.copy(),
+            self.values + [other.values[x] for x in used],
+        )
+        filled.codes[is_filled] = len(self.values) + places
+        if len(used) == len(places):  # each stays on its own
+            return self
+        texts = f"{len(places):,} texts with no {self.name}"
+        filled.notes = [*self.notes, f"The {texts} count as one where they share a {other.name}."]
+        return filled
 
     def select(self, wanted: Any) -> Array:
         """The texts that have a value, one of a list of values, or a number in a range."""
         return np.isin(self.codes, [n for each in as_list(wanted) for n in self._match(str(each))])
 
-    @property
-    def numbers(self) -> pd.Series:
-        """The values as numbers, and NaN for those that are none."""
-        return pd.to_numeric(pd.Series(self.values), errors="coerce")
+    @cached_property
+    def numbers(self) -> Array:
+        """The values as numbers, and NaN for those that are none. A bin's is where it starts."""
+        return pd.to_numeric(np.array(self.values, object), errors="coerce")
 
     def _match(self, wanted: str) -> list[int]:
         if fold(wanted) in self._numbers:
@@ -75,7 +122,7 @@ class Column:
             return [number for each in wanted.split(",") for number in self._match(each)]
         numbers = self.numbers
         if ends := RANGE.fullmatch(wanted):
-            found = numbers.between(float(ends[1] or "-inf"), float(ends[2] or "inf"))
+            found = (numbers >= float(ends[1] or "-inf")) & (numbers <= float(ends[2] or "inf"))
         else:
             found = numbers == pd.to_numeric(wanted, errors="coerce")
         if not found.any():
@@ -92,7 +139,7 @@ def meeting(texts: Described, conditions: list[Any]) -> Array:
     for condition in conditions:
         if not (parts := CONDITION.fullmatch(str(condition))):
             raise GpuburstError(f"--where {condition} is not a condition such as year=1840..1879.")
-        column, relation, value = Column(texts, parts[1].strip()), parts[2], parts[3]
+        column, relation, value = Column.named(texts, parts[1].strip()), parts[2], parts[3]
         if relation not in ORDERS:
             is_kept = is_kept & (column.select(value) != (relation == "!="))
         elif np.isnan(limit := pd.to_numeric(value, errors="coerce")):

@@ -13,9 +13,11 @@ from gpuburst.readers.limits import MOST_SEGMENTS
 from gpuburst.readers.options import Reading
 from gpuburst.store.base import StoreWriter
 from gpuburst.store.conditions import meeting
-from gpuburst.store.corpus import Corpus
+from gpuburst.store.corpus import Columns, Corpus
 from gpuburst.store.corpus_writing import seal_corpus
 from gpuburst.store.counting import count_words
+
+SOURCE_TEXT = "source-text"  # the column that says which text a segment was cut from
 
 
 class Segments(NamedTuple):
@@ -38,9 +40,16 @@ def cut(names: pa.Array, lengths: Array, size: int) -> Segments:
         text,
         np.where(piece == pieces[text] - 1, lengths[text] - piece * size, size),
         joined(names.take(text), pa.array(piece + 1).cast(pa.large_string()), separator=":"),
-        f"Cut into {counted(len(text), 'segment')} of about {size:,} tokens, which count as "
-        "texts. Those of one text are not independent, so p-values can be too small.",
+        f"Cut into {counted(len(text), 'segment')} of about {size:,} tokens, which count as texts.",
     )
+
+
+def with_sources(columns: Columns, corpus: str, sources: pa.Array) -> Columns:
+    """Adds the column of the segments' texts, unless there is one. Two corpora share no value."""
+    if SOURCE_TEXT in dict(columns):
+        return columns
+    numbers = sources.dictionary_encode().indices.cast(pa.large_string())
+    return [(SOURCE_TEXT, joined(f"{corpus} ", numbers)), *columns]
 
 
 def kept_note(is_kept: Array) -> str:

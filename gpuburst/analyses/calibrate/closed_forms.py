@@ -27,7 +27,8 @@ class Deals:
         self, device: Device, counts: csr_array, length: int, deals: Permutation, splits: range
     ) -> None:
         self.device, self.counts, self.deals, self.splits = device, counts, deals, splits
-        self.sizes, self.tokens = deals.sizes, np.array(deals.sizes) * length
+        self.sizes = deals.n_texts // 2, deals.n_texts // 2
+        self.tokens = np.array(self.sizes) * length
 
     def _sum(self, values: Array) -> tuple[Array, Array]:
         """Given a value for each entry of the counts: its sums over A, and over all texts."""
@@ -103,7 +104,7 @@ class Deals:
         words = cells // len(self.splits)
         ranks = (sums.take(cells) + self.sizes[0] * (zeros[words] + 1)) / 2
         ties = np.add.reduceat(tied.astype(float) ** 3 - tied, firsts[:-1])
-        return text_tests.wilcoxon(ranks, ties[words], self.sizes)[1][numbers]
+        return text_tests.wilcoxon(ranks, ties[words], self.sizes)[2][numbers]
 
 
 CLOSED_FORMS: dict[str, Callable[[Deals], Array]] = {

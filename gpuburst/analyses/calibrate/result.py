@@ -34,7 +34,10 @@ class Calibration(Result):
     histograms: pd.DataFrame
     pvalues: pd.DataFrame | None
 
-    glance = (*KEYS, "words", "rejected", "anticonservative", "false_positive_05")
+    @property
+    def glance(self) -> tuple[str, ...]:  # type: ignore[override]
+        own = ["any_found", "median_found"] if "any_found" in self.table else VERDICTS
+        return *KEYS, "words", *own, "false_positive_05"
 
     def plot(self, ax: Any = None) -> Any:
         """For each null and test, the p-values and the rejected words.

@@ -15,6 +15,7 @@ from gpuburst.core.arrays import Array
 from gpuburst.engine.devices import Cpu
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels import nulls
+from gpuburst.kernels.design import Design
 from gpuburst.kernels.occurrences import Ragged
 from gpuburst.kernels.random import draw
 from gpuburst.kernels.weights import Permutation
@@ -72,10 +73,13 @@ class Null:
         return int(self._keys(RESAMPLING, range(split // ROUND, split // ROUND + 1))[0])
 
     @property
+    def design(self) -> Design:
+        return Design.of_texts(np.arange(self.n_texts) < self.n_texts // 2)
+
+    @property
     def deals(self) -> Permutation:
         """Its nth resample is the nth split's choice of texts for group A."""
-        in_a = np.arange(self.n_texts) < self.n_texts // 2
-        return Permutation(int(self._keys(DEALING, range(1))[0]), in_a)
+        return self.design.permutations(int(self._keys(DEALING, range(1))[0]))
 
     def count(self, words: Words) -> csr_array:
         """Words by texts, before any split."""
@@ -85,7 +89,7 @@ class Null:
 
     def sample(self, engine: Engine, words: Words, splits: range) -> Splits:
         """Group A is the first half of the texts. A row that lost every occurrence is left out."""
-        in_a, lengths = self.deals.in_a, np.full(self.n_texts, self.length)
+        design, lengths = self.design, np.full(self.n_texts, self.length)
         keys = draw(words.keys[:, None], self._keys(LAYING_OUT, splits))
         if self.name == "words":
             method = partial(nulls.scattered, words.positions, keys, self.n_texts * self.length)
@@ -97,7 +101,7 @@ class Null:
             method = partial(nulls.with_shuffled_gaps, words.positions, keys, places, self.length)
         lay_out = cache(method)
         if self.name == "lengths":
-            lengths[in_a] = max(1, self.length // SHORTENING)
+            lengths[design.in_a] = max(1, self.length // SHORTENING)
         if self.name == "texts":
             counts = nulls.dealt_counts(self.count(words), places)
         else:
@@ -107,4 +111,4 @@ class Null:
             self.name, nameless, nameless, counts, lengths, [], lay_out=lay_out, keys=~keys.ravel()
         )
         present = np.flatnonzero(np.diff(counts.indptr))
-        return Splits(counts, present, lengths, in_a, engine, texts, in_a)
+        return Splits(counts, present, lengths, design, engine, texts)

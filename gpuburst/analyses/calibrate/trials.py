@@ -24,6 +24,7 @@ ROW_ENTRIES = 20  # what a word costs beside its occurrences
 SECONDS_PER_ENTRY, SECONDS_PER_DEALT_ENTRY, SECONDS_PER_OWN_VALUE = 3e-9, 1e-10, 1e-8
 SECONDS_PER_RESAMPLE = {
     "permutation": 1e-11,
+    "permutation-plain": 1e-11,
     "bootstrap": 2e-11,
     "bootstrap-separate": 4e-11,
     "iat": 2e-10,

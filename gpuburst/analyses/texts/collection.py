@@ -18,6 +18,7 @@ from gpuburst.kernels.occurrences import Ragged, positions_of
 from gpuburst.readers.items import as_strings
 from gpuburst.readers.tokens import Tokenizer
 from gpuburst.store.corpus import Columns, Corpus, no_positions
+from gpuburst.store.parts import with_sources
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +45,12 @@ class Texts:
         def original(text: int) -> str:
             return content().read(*bounds()[text : text + 2]).tobytes().decode()
 
+        columns = corpus.columns
+        if corpus.has_positions and not corpus.has_originals:  # a store of segments
+            columns = with_sources(columns, corpus.name, corpus.strings("files"))
         return cls(
             *(corpus.name, corpus.names, corpus.vocabulary, corpus.counts, np.diff(corpus.offsets)),
-            *(corpus.summary, corpus.columns, corpus.sources, corpus.tokenizer),
+            *(corpus.summary, columns, corpus.sources, corpus.tokenizer),
             load_tokens=(lambda: corpus.array("tokens").read()) if corpus.has_positions else None,
             load_original=original if corpus.has_originals else None,
         )
@@ -99,13 +103,22 @@ class Texts:
             return self.tokenizer.query(word, self.holds) or [word]
         return [word] if self.holds(word) else word.split() or [word]
 
+    @functools.cached_property
+    def totals(self) -> Array:
+        """How often each word occurs."""
+        return self.counts @ np.ones(len(self.lengths), self.counts.dtype)
+
+    def frequent_words(self, min_count: int) -> Array:
+        """Those that occur so often, or the commonest if none does."""
+        return np.flatnonzero(self.totals >= np.clip(min_count, 1, int(self.totals.max())))
+
     def choose_words(self, named: list[Any], min_count: int) -> Array:
         """The words that are named, or else all that occur often enough, in ascending order."""
-        totals = self.counts @ np.ones(len(self.lengths), self.counts.dtype)
+        totals = self.totals
         if not named:
             if totals.max(initial=0) < max(1, min_count):
                 raise GpuburstError(f"No word occurs {min_count:,} times. Lower --min-count.")
-            return np.flatnonzero(totals >= max(1, min_count))
+            return self.frequent_words(min_count)
         spelled = as_strings([" ".join(self.query(str(word))) for word in named])
         words = pc.index_in(spelled, self.vocabulary).fill_null(-1).to_numpy()
         if absent := [

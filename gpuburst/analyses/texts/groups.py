@@ -21,7 +21,7 @@ class Groups:
 
 def two_groups(texts: Texts, by: str, wanted: Any) -> Groups:
     """The column's two values, the two groups that are asked for, or one against the rest."""
-    column, wanted = Column(texts, by), as_list(wanted) or texts.input_names
+    column, wanted = Column.named(texts, by), as_list(wanted) or texts.input_names
     if not wanted:
         if len(column.values) != 2:
             remedy = "Choose with --groups A B, or --groups A for A against the rest."
@@ -59,6 +59,6 @@ def all_groups(texts: Texts, by: str | None, wanted: Any) -> Groups:
         return two_groups(texts, by, wanted)
     if by is None:
         return Groups([""], np.zeros(len(texts.lengths), int), [])
-    column = Column(texts, by)
+    column = Column.named(texts, by)
     of_text = np.where(column.codes == LEFT_OUT, len(column.values), column.codes)
     return Groups([*column.values, ""], of_text, column.notes)

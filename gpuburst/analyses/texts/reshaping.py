@@ -10,10 +10,10 @@ from gpuburst.analyses.texts.collection import Texts
 from gpuburst.core.arrays import Array, offsets_of
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import listed
-from gpuburst.readers.items import joined
+from gpuburst.readers.items import as_strings, joined
 from gpuburst.readers.spans import Locator
 from gpuburst.store.counting import count_words
-from gpuburst.store.parts import cut
+from gpuburst.store.parts import cut, with_sources
 
 LONGEST_NGRAM = 20
 
@@ -64,19 +64,20 @@ def segments(texts: Texts, size: int) -> Texts:
             return ""
         return content[spans[starts[piece], 0] : spans[starts[piece] + lengths[piece] - 1, 1]]
 
+    columns = [(name, cells.take(text)) for name, cells in texts.columns]
     return texts.noting(
         [note],
         names=names,
         counts=count_words(texts.tokens, lengths, len(texts.vocabulary)),
         lengths=lengths,
-        columns=[(name, cells.take(text)) for name, cells in texts.columns],
+        columns=with_sources(columns, texts.name, pa.array(text)),
         load_tokens=lambda: texts.tokens,
         load_original=texts.load_original and original,
     )
 
 
 def side_by_side(a: Texts, b: Texts) -> Texts:
-    """The texts of both over one vocabulary, with the metadata columns that they share."""
+    """The texts of both over one vocabulary, with blank cells where one lacks a column."""
     if a.tokenizer and b.tokenizer and a.tokenizer.keep_case != b.tokenizer.keep_case:
         raise GpuburstError(f"Only one of {a.name} and {b.name} keeps case. Ingest them alike.")
     encoded = pa.concat_arrays([a.vocabulary, b.vocabulary]).dictionary_encode()
@@ -97,7 +98,10 @@ def side_by_side(a: Texts, b: Texts) -> Texts:
         assert own.load_original
         return own.load_original(number)
 
-    columns_b, lengths = dict(b.columns), np.concatenate([a.lengths, b.lengths])
+    def cells(texts: Texts, name: str) -> pa.Array:
+        return dict(texts.columns).get(name, pa.repeat(as_strings([""])[0], len(texts.lengths)))
+
+    columns, lengths = dict(a.columns + b.columns), np.concatenate([a.lengths, b.lengths])
     is_alike = a.tokenizer == b.tokenizer
     return Texts(
         name=f"{a.name} and {b.name}",
@@ -106,7 +110,7 @@ def side_by_side(a: Texts, b: Texts) -> Texts:
         counts=hstack(blocks, "csr", np.int64 if lengths.sum() >= 2**31 else np.int32),
         lengths=lengths,
         summary=a.summary + b.summary + ["The inputs were not tokenised alike."] * (not is_alike),
-        columns=[(n, pa.concat_arrays([c, columns_b[n]])) for n, c in a.columns if n in columns_b],
+        columns=[(name, pa.concat_arrays([cells(a, name), cells(b, name)])) for name in columns],
         sources=a.sources + b.sources,
         tokenizer=a.tokenizer or b.tokenizer,
         load_tokens=tokens if a.load_tokens and b.load_tokens else None,

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuburst.analyses.windows.blas import one_blas_thread
 from gpuburst.analyses.windows.plan import Plan, usable_memory
 from gpuburst.analyses.windows.signals import count_starts
 from gpuburst.core.arrays import Array
+from gpuburst.core.blas import one_blas_thread
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels.compiler import Device
 from gpuburst.stats.medoids import SOLVERS, assign_each

@@ -50,7 +50,8 @@ class Windows(Result):
     losses: pd.DataFrame  # `input`, `event`, `k`, `loss` and `windows`, for each k up to the last
     profiles: pd.DataFrame  # the scale profile of each input, by event and window
     load_traces: Mapping[tuple[str, str], Callable[[], plots.Traces]]  # by input and event
-    plot_kind: str | None = None
+
+    plot_kinds = PLOT_KINDS
 
     glance = (
         *("input", "event", "window", "covers_from", "covers_to"),

@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from gpuburst.analyses.windows.blas import one_blas_thread
 from gpuburst.analyses.windows.exact import BAND, mirror
 from gpuburst.analyses.windows.signals import SPAN, Signal, Statistic, count_starts, nearby
 from gpuburst.core.arrays import Array, ceil_div, offsets_of, spans
+from gpuburst.core.blas import one_blas_thread
 from gpuburst.core.errors import GpuburstError
 from gpuburst.engine.scheduler import Engine
 from gpuburst.kernels import bits

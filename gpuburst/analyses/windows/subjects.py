@@ -104,7 +104,7 @@ def _group(
     notes += note("Left out by --where", rows.names.filter(~is_kept))
     if by in (None, SEQUENCE):
         return np.where(is_kept, 0, LEFT_OUT), [""]
-    column = Column(rows, str(by))
+    column = Column.named(rows, str(by))
     blank = rows.names.filter(is_kept & (column.codes == LEFT_OUT))
     notes += column.notes + note(f"Left out with no {column.name}", blank)
     return np.where(is_kept, column.codes, LEFT_OUT), column.values

@@ -4,12 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 from gpuburst.analyses.word_tests import bootstrap, classical, custom, gaps, permutation, tokens
-from gpuburst.analyses.word_tests.base import WordTest
+from gpuburst.analyses.word_tests.base import Plan, WordTest
 from gpuburst.core.arrays import as_list
-from gpuburst.core.errors import GpuburstError, check_choice
+from gpuburst.core.errors import (
+    GpuburstError,
+    check_choice,
+    check_probability,
+    check_seed,
+    check_whole,
+)
+from gpuburst.stats.corrections import CORRECTIONS
+from gpuburst.stats.sequential import MOST_RESAMPLES
 
 TESTS = {
-    "permutation": WordTest(permutation.run, "text"),
+    "permutation": WordTest(permutation.guarded, "text", keeps_strata=True),
+    "permutation-plain": WordTest(permutation.plain, "text", keeps_strata=True),
     "bootstrap": WordTest(bootstrap.pooled, "text"),
     "bootstrap-normal": WordTest(bootstrap.normal, "text"),
     "bootstrap-separate": WordTest(bootstrap.separate, "text"),
@@ -37,3 +46,29 @@ def choose_tests(wanted: Any, statistic: Callable[..., Any] | None) -> dict[str,
             check_choice("--test", each, TESTS)
             tests[each] = TESTS[each]
     return tests or {"permutation": TESTS["permutation"]}
+
+
+def choose_plans(
+    tests: dict[str, WordTest],
+    seed: int,
+    alpha: float,
+    correction: str | None,
+    resamples: int | None,
+    max_resamples: int | None,
+) -> dict[str, Plan]:
+    """The checked options for each test. They differ only in the default correction."""
+    if correction is not None:
+        check_choice("--correction", correction, ["weighted", *CORRECTIONS, "max-t"])
+    if correction == "max-t" and not set(tests) <= {"permutation", "permutation-plain"}:
+        raise GpuburstError("max-t corrects the permutation tests alone. For others, use holm.")
+    if resamples is not None and max_resamples is not None:
+        raise GpuburstError("--resamples fixes the number of resamples. Drop --max-resamples.")
+    fixed, cap = (
+        None if value is None else check_whole(option, value, 1, MOST_RESAMPLES)
+        for option, value in (("--resamples", resamples), ("--max-resamples", max_resamples))
+    )
+    seed, alpha = check_seed(seed), check_probability("--alpha", alpha)
+    defaults = {name: "weighted" if test.unit == "text" else "bh" for name, test in tests.items()}
+    return {
+        name: Plan(seed, alpha, correction or own, fixed, cap) for name, own in defaults.items()
+    }

@@ -14,9 +14,10 @@ def welch(sample: Sample, plan: Plan) -> Outcome:
     means, squares, sizes = sample.moments.means, sample.moments.squares, sample.sizes
 
     def task(device: Device, block: slice) -> Array:
-        return text_tests.welch(means[:, block], squares[:, block], sizes)[1]
+        return np.array(text_tests.welch(means[:, block], squares[:, block], sizes))
 
-    return Outcome(by_blocks(sample.engine, Work("Welch", 0 * sample.spread, 2e-7), task))
+    t, p = by_blocks(sample.engine, Work("Welch", 0 * sample.spread, 2e-7), task)
+    return Outcome(p, statistic=t, direction=t, z=t)
 
 
 def wilcoxon(sample: Sample, plan: Plan) -> Outcome:
@@ -25,5 +26,5 @@ def wilcoxon(sample: Sample, plan: Plan) -> Outcome:
         sums = np.hstack([rank_sums(device, sample.of(slice(p.start, p.stop))) for p in parts])
         return np.array(text_tests.wilcoxon(sums[0], sums[1], sample.sizes))
 
-    excess, p = by_blocks(sample.engine, Work("Ranking", sample.spread + 4, 1e-8), task)
-    return Outcome(p, direction=excess)
+    excess, z, p = by_blocks(sample.engine, Work("Ranking", sample.spread + 4, 1e-8), task)
+    return Outcome(p, statistic=excess + np.prod(sample.sizes) / 2, direction=excess, z=z)

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample, WordTest
 from gpuburst.core.arrays import Array, ceil_div, spans
 from gpuburst.core.errors import GpuburstError
 from gpuburst.kernels.compiler import Device
-from gpuburst.kernels.weights import Permutation
 
 VALUES_AT_ONCE = 1 << 20
 TIE = 100 * np.finfo(float).eps  # relative, as in `scipy.stats.permutation_test`
@@ -36,7 +36,7 @@ def own_test(function: Callable[..., Any]) -> WordTest:
 
 def own_statistic(function: Callable[..., Any]) -> WordTest:
     _check_signature(function)
-    return WordTest(partial(_permute, function), "text")
+    return WordTest(partial(_permute, function), "text", keeps_strata=True)
 
 
 def _frequencies(sample: Sample, chosen: Array | range) -> Array:
@@ -58,8 +58,8 @@ def _observe(function: Callable[..., Any], sample: Sample, field: str) -> tuple[
     """The function's value for each word, and a note of those that have none."""
 
     def task(device: Device, block: range) -> Array:
-        values = _frequencies(sample, block)
-        return _call(function, values[:, sample.in_a], values[:, ~sample.in_a], field)
+        values, in_a = _frequencies(sample, block), sample.design.in_a
+        return _call(function, values[:, in_a], values[:, ~in_a], field)
 
     blocks = spans(0, len(sample.words), max(1, VALUES_AT_ONCE // len(sample.lengths)))
     found = np.concatenate(sample.engine.map(task, blocks, "Testing"))
@@ -68,18 +68,22 @@ def _observe(function: Callable[..., Any], sample: Sample, field: str) -> tuple[
     return found, [note] * (undefined > 0)
 
 
+def _with_z(outcome: Outcome) -> Outcome:
+    """Nothing is known of the function's scale, so z is the normal quantile of p."""
+    return replace(outcome, z=ndtri(np.maximum(outcome.p / 2, np.finfo(float).tiny)))
+
+
 def _run_test(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcome:
     p, notes = _observe(function, sample, "pvalue")
     if (p < 0).any() or (p > 1).any():
         raise GpuburstError("The test gave a p-value outside 0 to 1. Is it meant as statistic=?")
-    return Outcome(np.nan_to_num(p, nan=1), notes=notes)
+    return _with_z(Outcome(np.nan_to_num(p, nan=1), notes=notes, statistic=p * np.nan))
 
 
 def _permute(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcome:
     """Twice the smaller of the two one-tailed p-values, which suits any statistic."""
-    weights, size_a = Permutation(plan.seed, sample.in_a), sample.sizes[0]
+    weights, size_a = sample.design.permutations(plan.seed), sample.sizes[0]
     tails = np.zeros((2, len(sample.words)), np.int64)  # at most the observed value, and at least
-    reported = np.zeros(len(sample.words), np.int64)
     statistics, notes = _observe(function, sample, "statistic")
 
     def task(device: Device, item: tuple[Array, range]) -> Array:
@@ -107,16 +111,13 @@ def _permute(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcom
         blocks = np.array_split(chosen, ceil_div(len(chosen), max(1, 2**16 // len(sample.lengths))))
         pieces = spans(resamples.start, resamples.stop, 2**12)
         items = [(block, piece) for block in blocks for piece in pieces]
+        before = tails[:, chosen]
         for (block, _), found in zip(
             items, sample.engine.map(task, items, "Permuting"), strict=True
         ):
             tails[:, block] += found
-        # 1 + this is twice 1 + the smaller count.
-        before, reported[chosen] = (
-            reported[chosen],
-            np.minimum(2 * tails[:, chosen].min(axis=0) + 1, resamples.stop),
-        )
-        return reported[chosen] - before
+        return tails[:, chosen] - before
 
-    outcome = plan.estimate([count], len(sample.words))
-    return replace(outcome, direction=tails[0] - tails[1], notes=notes + outcome.notes)
+    outcome = _with_z(plan.estimate(sample, count, tails=2))
+    notes += outcome.notes
+    return replace(outcome, statistic=statistics, direction=tails[0] - tails[1], notes=notes)

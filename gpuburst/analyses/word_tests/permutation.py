@@ -1,9 +1,9 @@
-"""The permutation test of mean frequency, its guard for text length, and max-t."""
+"""The permutation tests of mean frequency, and max-t."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from gpuburst.analyses.word_blocks import Work, count_hits
 from gpuburst.analyses.word_tests import text_resampling
@@ -11,87 +11,64 @@ from gpuburst.analyses.word_tests.base import Outcome, Plan, Sample
 from gpuburst.core.arrays import Array
 from gpuburst.kernels import resampling, rows
 from gpuburst.kernels.compiler import Device
-from gpuburst.kernels.weights import Permutation
 from gpuburst.stats import sequential
-
-GUARD_LEVEL = 0.05
-FIRST_LOOK = 2048  # resamples, which settle most groups that are alike in length
+from gpuburst.stats.text_tests import normal_p
 
 
-def run(sample: Sample, plan: Plan) -> Outcome:
-    length_p = test_lengths(sample, plan)
-    statistics = [False, True] if length_p <= GUARD_LEVEL else [False]
-    counters = [(_count_pooled if x else _count_means)(sample, plan) for x in statistics]
-    outcome = plan.estimate(counters, len(sample.words))
-    if length_p <= GUARD_LEVEL:
-        outcome.notes.append(
-            f"The groups' texts differ in length (p = {length_p:.2g}), so the guard is on: "
-            "a word's p is the larger of those for its mean and its pooled frequency."
-        )
-    if plan.correction != "max-t":
-        return outcome
-    adjusted = np.max([outcome.p, *(_step_down(sample, plan, x) for x in statistics)], axis=0)
-    return replace(outcome, adjusted=adjusted)
+def guarded(sample: Sample, plan: Plan) -> Outcome:
+    """Twice the smaller tail, or the guard's p-value if that is larger."""
+    count = _counter(sample, plan, rows.tail_rows, tails=2)
+    outcome = plan.estimate(sample, count, tails=2, guard=normal_p(sample.z))
+    return _with_max_t(outcome, sample, plan, np.abs(sample.z))
 
 
-def test_lengths(sample: Sample, plan: Plan) -> float:
-    """1 / length is the frequency of a word that occurs once in every text."""
-    if np.ptp(sample.lengths) == 0:
-        return 1.0
-    once = csr_array(np.ones((1, len(sample.lengths)), sample.counts.dtype))
-    count = _count_means(replace(sample, counts=once, words=np.arange(1)), plan)
-    hits, resamples = 0, sequential.FIRST_RESAMPLES
-    for part in (range(FIRST_LOOK), range(FIRST_LOOK, resamples)):
-        hits += int(count(np.arange(1), part)[0])
-        if hits > GUARD_LEVEL * (1 + resamples):
-            return 1.0  # above the level, whatever the other resamples give
-    return (1 + hits) / (1 + resamples)
+def plain(sample: Sample, plan: Plan) -> Outcome:
+    """The absolute difference (Lijffijt 2013, §4.4.5)."""
+    outcome = plan.estimate(sample, _counter(sample, plan, rows.distance_rows, tails=1))
+    return _with_max_t(outcome, sample, plan, np.inf)
 
 
-def _count_means(sample: Sample, plan: Plan) -> sequential.Counter:
+def _counter(
+    sample: Sample, plan: Plan, make_rows: Callable[[rows.Counts], rows.Rows], tails: int
+) -> sequential.Counter:
+    tally = resampling.count_tails if tails == 2 else resampling.count_exceedances
+
     def count(chosen: Array, resamples: range) -> Array:
-        weights, places = Permutation(plan.seed, sample.in_a), None
+        weights, places = sample.design.permutations(plan.seed), None
         if resamples.start >= sequential.FIRST_RESAMPLES:
-            # For the few words that go on, it is enough to deal the texts that hold them.
+            # For the few words that go on, it is enough to deal the units that hold them.
             is_held = np.zeros(len(sample.lengths), bool)
             is_held[sample.counts[sample.words[chosen]].indices] = True
             places = (np.cumsum(is_held) - 1).astype(np.uint32)
-            weights = replace(weights, n_dealt=int(is_held.sum()))
+            weights = sample.design.permutations(plan.seed, among=is_held)
 
         def task(device: Device, part: Sample, resamples: range) -> Array:
-            own = rows.permutation_rows(part)
+            own = make_rows(part)
             own = own if places is None else own._replace(texts=places[own.texts])
-            return resampling.count_exceedances(device, own, weights, resamples)
+            return tally(device, own, weights, resamples)
 
-        return text_resampling.counter(sample, "Permuting", task)(chosen, resamples)
+        return text_resampling.counter(sample, "Permuting", task, tails=tails)(chosen, resamples)
 
     return count
 
 
-def _count_pooled(sample: Sample, plan: Plan) -> sequential.Counter:
-    weights, shares = Permutation(plan.seed, sample.in_a), sample.lengths / sample.lengths.sum()
-
-    def task(device: Device, part: Sample, resamples: range) -> Array:
-        args = rows.pooled_rows(part), weights, shares, resamples
-        return resampling.count_standardised(device, resampling.count_pooled, *args)
-
-    return text_resampling.counter(sample, "Permuting", task)
-
-
-def _step_down(sample: Sample, plan: Plan, is_pooled: bool) -> Array:
-    """Westfall and Young's adjusted p-values. Each resample runs from the weakest word up."""
-    order = np.argsort(rows.step_down_rows(sample, is_pooled)[0].limits[:, 3], kind="stable")
-    ranked, shares = rows.step_down_rows(sample.of(order), is_pooled)
-    weights, resamples = Permutation(plan.seed, sample.in_a), plan.fixed_resamples
+def _with_max_t(outcome: Outcome, sample: Sample, plan: Plan, most: Array | float) -> Outcome:
+    """Westfall and Young's step-down. A word's observed statistic counts as no more than `most`."""
+    if plan.correction != "max-t":
+        return outcome
+    deviations = np.sqrt(sample.variation.variance) / sample.variation.total
+    observed = np.minimum(rows.standardised_rows(sample, deviations).limits[:, 3], most)
+    order = np.argsort(observed, kind="stable")  # each resample runs from the weakest word up
+    ranked = rows.standardised_rows(sample.of(order), deviations[order])
+    ranked.limits[:, 3] = observed[order]
+    weights, resamples = sample.design.permutations(plan.seed), plan.fixed_resamples
 
     def task(device: Device, _: slice, piece: range) -> Array:
-        return resampling.count_standardised(
-            device, resampling.count_step_down, ranked, weights, shares, piece
-        )
+        return resampling.step_down_hits(device, ranked, weights, piece)
 
     # A fixed cost as large as the words' own keeps them in one block.
     work = Work("max-t", sample.spread, text_resampling.SECONDS_PER_ADDITION, len(ranked.values))
-    hits = count_hits(sample.engine, work, range(resamples), task)
+    (hits,) = count_hits(sample.engine, work, range(resamples), task)
     adjusted = np.empty(len(order))
     adjusted[order] = (1 + np.maximum.accumulate(hits[::-1])[::-1]) / (1 + resamples)
-    return adjusted
+    return replace(outcome, adjusted=np.maximum(adjusted, outcome.p))

@@ -15,7 +15,11 @@ ADDITIONS_PER_DRAW = 12
 
 
 def counter(
-    sample: Sample, label: str, task: Callable[[Device, Sample, range], Array], draw_cost: int = 1
+    sample: Sample,
+    label: str,
+    task: Callable[[Device, Sample, range], Array],
+    draw_cost: int = 1,
+    tails: int = 1,
 ) -> Counter:
     """Makes a counter of `task`, whose answer must not change when a word's counts are scaled."""
 
@@ -28,9 +32,15 @@ def counter(
             work,
             resamples,
             lambda device, block, piece: task(device, distinct.of(block), piece),
-        )[places]
+            tails,
+        )[:, places]
 
     return count
+
+
+def by_spread(spread: Array) -> Array:
+    """Rows of one length in a run let the CPU predict where each ends."""
+    return np.argsort(np.minimum(spread, 255).astype(np.uint8), kind="stable")
 
 
 def _distinct(sample: Sample) -> tuple[Sample, Array]:
@@ -46,8 +56,7 @@ def _distinct(sample: Sample) -> tuple[Sample, Array]:
     speakers = np.arange(len(words))
     speakers[lone] = speaker_of_text[lone_texts]
     kept = np.flatnonzero(speakers == np.arange(len(words)))
-    # Rows of one length in a run let the CPU predict where each ends.
-    kept = kept[np.argsort(np.minimum(spread[kept], 255).astype(np.uint8), kind="stable")]
+    kept = kept[by_spread(spread[kept])]
     places = np.empty(len(words), np.intp)
     places[kept] = np.arange(len(kept))
     return sample.of(kept), places[speakers]

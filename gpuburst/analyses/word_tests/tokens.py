@@ -10,12 +10,16 @@ from gpuburst.kernels.fisher import fisher_p
 from gpuburst.stats.token_tests import chi_squared, log_likelihood_ratio
 
 
+def _outcome(statistic: Array, p: Array) -> Outcome:
+    return Outcome(p, statistic=statistic, z=np.sqrt(statistic))
+
+
 def chi2(sample: Sample, plan: Plan) -> Outcome:
-    return Outcome(chi_squared(sample.moments.counts, sample.tokens)[1])
+    return _outcome(*chi_squared(sample.moments.counts, sample.tokens))
 
 
 def llr(sample: Sample, plan: Plan) -> Outcome:
-    return Outcome(log_likelihood_ratio(sample.moments.counts, sample.tokens)[1])
+    return _outcome(*log_likelihood_ratio(sample.moments.counts, sample.tokens))
 
 
 def fisher(sample: Sample, plan: Plan) -> Outcome:
@@ -25,4 +29,5 @@ def fisher(sample: Sample, plan: Plan) -> Outcome:
         return fisher_p(device, counts[:, block], sample.tokens)
 
     work = Work("Fisher", np.sqrt(counts.sum(axis=0)).astype(int), 5e-8)
-    return Outcome(by_blocks(sample.engine, work, task))
+    p = by_blocks(sample.engine, work, task)
+    return Outcome(p, statistic=p * np.nan, z=llr(sample, plan).z)

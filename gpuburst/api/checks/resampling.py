@@ -1,6 +1,7 @@
 """Checks of the kernels that resample texts."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -8,24 +9,29 @@ from scipy.sparse import csr_array
 from gpuburst.core.arrays import Array
 from gpuburst.kernels import resampling, rows
 from gpuburst.kernels.compiler import Device
+from gpuburst.kernels.design import Design
 from gpuburst.kernels.random import below, draw, resample_key
-from gpuburst.kernels.weights import Bootstrap, Permutation, Weights
+from gpuburst.kernels.weights import Bootstrap, Weights
 
 SEED = 2**63 + 1
 RESAMPLES = range(2**33, 2**33 + 600)
 COMMON_LENGTH = 600  # every length divides it, so NumPy can work in whole numbers
 
 
-def example(n_texts: int, n_words: int) -> tuple[rows.Counts, Array]:
+def _design(n_texts: int, n_strata: int) -> Design:
+    texts = np.arange(n_texts)
+    return Design(texts % 3 == 0, texts * n_strata // n_texts, texts)
+
+
+def example(n_texts: int, n_words: int, n_strata: int = 1) -> tuple[rows.Counts, Array]:
     """Counts with many ties, and their frequencies as whole numbers."""
     random = np.random.default_rng(2)
     lengths = random.choice([100, 200, 300], n_texts)
     counts = random.poisson(np.geomspace(2 / n_texts, 3, n_words)[:, None], (n_words, n_texts))
     counts[:, 0] += 1
-    matrix, in_a = csr_array(counts.astype(np.int32)), np.arange(n_texts) % 3 == 0
-    return rows.Counts(matrix, np.arange(n_words), lengths, in_a), counts * (
-        COMMON_LENGTH // lengths
-    )
+    matrix, design = csr_array(counts.astype(np.int32)), _design(n_texts, n_strata)
+    frequencies = counts * (COMMON_LENGTH // lengths)
+    return rows.Counts(matrix, np.arange(n_words), lengths, design), frequencies
 
 
 def _matrix(device: Device, weights: Weights) -> Array:
@@ -37,12 +43,13 @@ def _keys() -> Array:
 
 
 def check_dealing(device: Device) -> tuple[Array, Array]:
-    weights = Permutation(SEED, np.arange(19) < 7)
-    expected = np.zeros((19, len(RESAMPLES)), np.int64)
+    design, expected = _design(19, 3), np.zeros((19, len(RESAMPLES)), np.int64)
     for text in range(19):
         bits = draw(_keys(), np.array([text // 2], np.uint64)) << np.uint64(32 * (text % 2))
-        expected[text] = below(bits, 19 - text) < 7 - expected.sum(axis=0)
-    return _matrix(device, weights), expected
+        own = design.strata == design.strata[text]
+        places = design.in_a[own].sum() - expected[own].sum(axis=0)
+        expected[text] = below(bits, own[text:].sum()) < places
+    return _matrix(device, design.permutations(SEED)), expected
 
 
 def check_drawing(device: Device) -> tuple[Array, Array]:
@@ -63,40 +70,55 @@ def _reached(distances: Array) -> Array:
     return (distances[:, 1:] >= distances[:, :1] * (1 - 1e-13)).sum(axis=1)
 
 
-def check_permutations(device: Device, n_texts: int, n_words: int) -> tuple[Array, Array]:
-    counts, frequencies = example(n_texts, n_words)
-    weights = Permutation(SEED, counts.in_a)
-    signs = np.column_stack([counts.in_a, _matrix(device, weights)]) * n_texts - weights.sizes[0]
-    hits = resampling.count_exceedances(device, rows.permutation_rows(counts), weights, RESAMPLES)
-    return hits, _reached(np.abs(frequencies @ signs))
+def _permuted(device: Device, counts: rows.Counts, frequencies: Array) -> Array:
+    """Σ x·f, as observed and then in each resample. Its values are exact enough to tie."""
+    labels = np.column_stack(
+        [counts.design.in_a, _matrix(device, counts.design.permutations(SEED))]
+    )
+    return frequencies @ labels - (frequencies @ counts.design.expected)[:, None]
 
 
-def check_pooled(device: Device, n_texts: int) -> tuple[Array, Array]:
-    counts, _ = example(n_texts, 9)
-    weights, tokens = Permutation(SEED, counts.in_a), counts.lengths.sum()
-    labels = np.column_stack([counts.in_a, _matrix(device, weights)])
-    tokens_a = counts.lengths @ labels
-    excess = counts.counts @ labels * tokens - counts.counts.sum(axis=1)[:, None] * tokens_a
-    args = rows.pooled_rows(counts), weights, counts.lengths / tokens, RESAMPLES
-    hits = resampling.count_standardised(device, resampling.count_pooled, *args)
-    return hits, _reached(np.abs(excess) / np.sqrt(tokens_a * (tokens - tokens_a)))
+def check_tails(device: Device, n_texts: int, n_words: int) -> tuple[Array, Array]:
+    counts, frequencies = example(n_texts, n_words, 2)
+    args, sums = (
+        (counts.design.permutations(SEED), RESAMPLES),
+        _permuted(device, counts, frequencies),
+    )
+    expected = [(sums[:, 1:] <= sums[:, :1]).sum(axis=1), (sums[:, 1:] >= sums[:, :1]).sum(axis=1)]
+    return resampling.count_tails(device, rows.tail_rows(counts), *args), np.array(expected)
+
+
+def check_distances(device: Device) -> tuple[Array, Array]:
+    counts, frequencies = example(20, 9, 2)
+    args = rows.distance_rows(counts), counts.design.permutations(SEED), RESAMPLES
+    expected = _reached(np.abs(_permuted(device, counts, frequencies)))
+    return resampling.count_exceedances(device, *args), expected
+
+
+def _standardised(device: Device) -> tuple[tuple[Any, ...], Array]:
+    counts, frequencies = example(20, 9, 2)
+    deviations = frequencies.std(axis=1)
+    own = rows.standardised_rows(counts, deviations / frequencies.sum(axis=1))
+    sizes = np.abs(_permuted(device, counts, frequencies)) / deviations[:, None]
+    return (own, counts.design.permutations(SEED), RESAMPLES), sizes
 
 
 def check_step_down(device: Device) -> tuple[Array, Array]:
-    counts, frequencies = example(20, 9)
-    weights = Permutation(SEED, counts.in_a)
-    signs = np.column_stack([counts.in_a, _matrix(device, weights)]) * 20 - weights.sizes[0]
-    sizes = np.abs(frequencies @ signs) / frequencies.std(axis=1, keepdims=True)
+    args, sizes = _standardised(device)
     sizes[:, 1:] = np.maximum.accumulate(sizes[:, 1:])
-    ranked, shares = rows.step_down_rows(counts, is_pooled=False)
-    args = resampling.count_step_down, ranked, weights, shares, RESAMPLES
-    return resampling.count_standardised(device, *args), _reached(sizes)
+    return resampling.step_down_hits(device, *args), _reached(sizes)
+
+
+def check_squares(device: Device) -> tuple[Array, Array]:
+    args, sizes = _standardised(device)
+    found, expected = resampling.summed_squares(device, *args), (sizes[:, 1:] ** 2).sum(axis=0)
+    return np.isclose(found, expected, 1e-5, 0), np.ones(len(RESAMPLES), bool)
 
 
 def check_bootstrap(device: Device, n_texts: int) -> tuple[Array, Array]:
     counts, frequencies = example(n_texts, 9)
-    weights = Bootstrap.pooled(SEED, counts.in_a)
-    signs = np.column_stack([np.where(counts.in_a, *weights.weights), _matrix(device, weights)])
+    weights = counts.design.bootstrap(SEED)
+    signs = np.column_stack([np.where(weights.in_a, *weights.weights), _matrix(device, weights)])
     hits = resampling.count_exceedances(
         device, rows.bootstrap_rows(counts, weights), weights, RESAMPLES
     )
@@ -106,10 +128,11 @@ def check_bootstrap(device: Device, n_texts: int) -> tuple[Array, Array]:
 CHECKS = {
     "dealing texts": check_dealing,
     "drawing texts": check_drawing,
-    "permutations": partial(check_permutations, n_texts=20, n_words=140),
-    "permutations, many texts": partial(check_permutations, n_texts=rows.FEW_TEXTS + 1, n_words=9),
-    "pooled permutations": partial(check_pooled, n_texts=20),
+    "permutations": partial(check_tails, n_texts=20, n_words=140),
+    "permutations, many texts": partial(check_tails, n_texts=rows.FEW_TEXTS + 1, n_words=9),
+    "plain permutations": check_distances,
     "max-t": check_step_down,
+    "overall test": check_squares,
     "bootstrap": partial(check_bootstrap, n_texts=20),
     "bootstrap, many texts": partial(check_bootstrap, n_texts=200),
 }

@@ -32,7 +32,9 @@ def _gaps(*values: int) -> Ragged:
 
 def check_moments(device: Device) -> tuple[Array, Array]:
     counts, frequencies = example(20, 9)
-    sides = [frequencies[:, side] / COMMON_LENGTH for side in (counts.in_a, ~counts.in_a)]
+    sides = [
+        frequencies[:, side] / COMMON_LENGTH for side in (counts.design.in_a, ~counts.design.in_a)
+    ]
     expected = [x.mean(axis=1) for x in sides] + [x.var(axis=1) * x.shape[1] for x in sides]
     return _near(moments.moments(device, counts)[4:8], expected, 1e-15)
 
@@ -40,7 +42,7 @@ def check_moments(device: Device) -> tuple[Array, Array]:
 def check_ranks(device: Device) -> tuple[Array, Array]:
     counts, frequencies = example(20, 9)
     ties = [sum(np.unique_counts(row).counts ** 3) - len(row) for row in frequencies]
-    expected = [stats.rankdata(frequencies, axis=1) @ counts.in_a, ties]
+    expected = [stats.rankdata(frequencies, axis=1) @ counts.design.in_a, ties]
     return moments.rank_sums(device, counts), np.array(expected)
 
 

@@ -6,17 +6,15 @@ import numpy as np
 import pandas as pd
 
 from gpuburst.core.arrays import Array
+from gpuburst.core.errors import GpuburstError
 from gpuburst.output.plots.labels import label_points
-from gpuburst.output.plots.style import BLUE, DARK_GREY, GREY, ORANGE, name, new_axes
-from gpuburst.stats.sequential import ENOUGH_EXCEEDANCES
+from gpuburst.output.plots.style import BLUE, DARK_GREY, GREY, ORANGE, PAGE_WIDTH, name, new_axes
 
 LABELS_A_SIDE, LARGEST_EFFECTS = 11, 3
 FIRST_ALWAYS = 14  # so many may be labelled though they are not significant
 MOST_LABELS = 30
 MOST_VECTOR_POINTS = 2000  # more would make a slow PDF, so they become an image within it
-SMALLEST_P = 1e-300
-MOST_TIED = 5
-FLOORS = (1, ENOUGH_EXCEEDANCES)  # p × (resamples + 1) is no less, if they are fixed or adapt
+EFFECTS_A_SIDE = 15
 WORDS_FOR_MEDIAN = 20
 
 
@@ -51,34 +49,64 @@ def _top_words(x: Array, significant: Array) -> Array:
     return np.unique(np.concatenate(chosen))
 
 
-def volcano(table: pd.DataFrame, groups: list[str], ax: Any) -> Any:
-    """Effect against significance, with the top words labelled."""
-    ax, (a, b) = new_axes(ax), map(name, groups)
-    p, significant = table["p"].to_numpy(), table["significant"].to_numpy()
-    x, y = table["log_ratio"].to_numpy(), -np.log10(np.maximum(p, SMALLEST_P))
-    in_a = (table["favours"] == groups[0]).to_numpy()
-    kinds = [
-        (significant & ~in_a, BLUE, f"more in {b}"),
+def _kinds(table: pd.DataFrame, groups: list[str]) -> list[tuple[Array, str, str]]:
+    """The rows that have each colour, and what it means."""
+    significant, in_a = table["significant"].to_numpy(), (table["favours"] == groups[0]).to_numpy()
+    return [
+        (significant & ~in_a, BLUE, f"more in {name(groups[1])}"),
         (~significant, GREY, "not significant"),
-        (significant & in_a, ORANGE, f"more in {a}"),
+        (significant & in_a, ORANGE, f"more in {name(groups[0])}"),
     ]
-    for own, colour, kind in kinds:
+
+
+def volcano(table: pd.DataFrame, groups: list[str], ax: Any) -> Any:
+    """Effect against the size of z, with the top words labelled."""
+    ax, (a, b) = new_axes(ax), map(name, groups)
+    x, y = table["log_ratio"].to_numpy(), table["z"].abs().to_numpy()
+    significant = table["significant"].to_numpy()
+    y = np.minimum(y, y[np.isfinite(y)].max(initial=1))  # where no text varies, z is infinite
+    for own, colour, kind in _kinds(table, groups):
         label = f"{kind} ({own.sum():,})"
         _dots(ax, x[own], y[own], colour, 14, label=label, zorder=1 if colour == GREY else 2)
-    is_flat = (y == y[0]).sum() > MOST_TIED
-    if is_flat and np.isclose(p[0] * (table["resamples"].iloc[0] + 1), FLOORS).any():
-        ax.axhline(y[0], color=DARK_GREY, linewidth=0.6, ls=":", label="resampling limit")
     ax.axvline(0, color=GREY, linewidth=0.5, zorder=0)
     reach = 1.08 * max(abs(x).max(), 0.5)
-    # Many words may share the smallest p, and their labels then need room above them.
-    top = max(np.nanmax(y), 1) * (1.28 if is_flat else 1.08)
+    top = 1.1 * max(y.max(), 1)
     ax.set(xlim=(-reach, reach), ylim=(-0.015 * top, top))
     ax.set_xlabel(f"log₂ of the rate in {a} over the rate in {b}")
-    ax.set_ylabel("−log₁₀ p")
+    ax.set_ylabel("|z| (higher is clearer)")
     _legend(ax)
     named = _top_words(x, significant)
     colours = np.where(significant[named], "black", DARK_GREY)
     label_points(ax, x, y, named, table["word"].iloc[named].tolist(), colours)
+    return ax
+
+
+def effects(table: pd.DataFrame, groups: list[str], ax: Any) -> Any:
+    """Each group's first words that have an interval, from the largest effect down."""
+    shown = table.dropna(subset="log_ratio_low").groupby("favours").head(EFFECTS_A_SIDE)
+    if shown.empty:
+        raise GpuburstError(
+            "No word has an interval to plot. Intervals are for significant words and for those "
+            "that --word names, and need two texts in each group."
+        )
+    shown, (a, b) = shown.sort_values("log_ratio", kind="stable"), map(name, groups)
+    ax, rows = new_axes(ax, (PAGE_WIDTH, 1.3 + 0.17 * len(shown))), np.arange(len(shown))
+    x, ends = shown["log_ratio"].to_numpy(), shown[["log_ratio_low", "log_ratio_high"]].to_numpy()
+    reach = 1.12 * max(abs(np.append(ends[np.isfinite(ends)], x)).max(), 0.5)
+    low, high = ends.clip(-0.98 * reach, 0.98 * reach).T
+    for own, colour, kind in _kinds(shown, groups):
+        if own.any():
+            ax.hlines(rows[own], low[own], high[own], colour, linewidth=1.3)
+            ax.scatter(x[own], rows[own], 20, colour, label=kind, zorder=3)
+        for end, is_open, marker in zip((low, high), np.isinf(ends).T & own, "<>", strict=True):
+            ax.scatter(end[is_open], rows[is_open], 18, colour, marker=marker)
+    ax.axvline(0, color=DARK_GREY, linewidth=0.6, zorder=0)
+    ax.set_yticks(rows, map(name, shown["word"]), fontsize=8.5)
+    ax.tick_params(axis="y", length=0)
+    ax.grid(axis="y", color="#eeeeee", linewidth=0.6)
+    ax.set(xlim=(-reach, reach), ylim=(-0.8, len(shown) - 0.2), axisbelow=True)
+    ax.set_xlabel(f"log₂ of the rate in {a} over the rate in {b}, with its 95% interval")
+    _legend(ax)
     return ax
 
 

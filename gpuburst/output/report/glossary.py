@@ -8,7 +8,7 @@ MEANINGS = {
     "texts": "How many texts hold the word.",
     "log_ratio": "log₂ of A's rate over B's: 1 is twice as frequent in A, and −1 in B.",
     "log_ratio_low": "The lower end of its 95% interval, for significant or named words.",
-    "log_ratio_high": "The upper end of that interval.",
+    "log_ratio_high": "The upper end of that interval. It is open where a group lacks the word.",
     "dp": "Deviation of proportions: near 0 if spread evenly over the texts, near 1 if not.",
     "dp_norm": "Dispersion: 0 if spread evenly over the texts, 1 if as unevenly as can be.",
     "juilland_d": "Juilland's D: 1 if spread evenly over the texts, 0 if all in one.",
@@ -17,6 +17,8 @@ MEANINGS = {
     "p_adjusted": "p, corrected for the number of words tested.",
     "significant": "Whether p_adjusted is at most alpha.",
     "resamples": "How many random draws lie behind p.",
+    "z": "How clear the difference is, in standard errors. It is positive for A.",
+    "statistic": "The test's own measure; for a test that resamples, the difference per million.",
     "beta": "The Weibull shape of the word's gaps: 1 is random, and lower is burstier.",
     "scale": "The Weibull scale of the gaps, in tokens.",
     "threshold_binomial": "The smallest surprising count, if tokens were independent.",
@@ -47,6 +49,8 @@ MEANINGS = {
     "false_positive_05": "The share of p-values up to 0.05. A valid test keeps to 0.05.",
     "false_positive_01": "The same at 0.01.",
     "false_positive_001": "The same at 0.001.",
+    "any_found": "The share of placebos with a significant word. A valid test keeps to alpha.",
+    "median_found": "How many significant words the median placebo has.",
 }
 
 
@@ -61,7 +65,7 @@ def meaning(column: str) -> str:
         return f"The standard error of {stem}."
     if column.startswith("loss_k"):
         return f"The loss with only {column.removeprefix('loss_k')} of the lengths."
-    for stem in ("p_adjusted", "p"):
+    for stem in ("p_adjusted", "p", "statistic"):
         if column.startswith(f"{stem}_"):
             return f"As {stem}, by the test {column.removeprefix(f'{stem}_')}."
     return ""

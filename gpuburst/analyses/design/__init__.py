@@ -1,0 +1,1 @@
+"""From texts and their metadata to a design: the groups, the strata and the units."""
