@@ -48,7 +48,7 @@ def rates(study: Study, make: Callable[[], Trial], runs: int) -> dict[str, float
     """Percentages: of words at each level, and of runs with any word or an overall difference."""
     rows = []
     for run in range(runs):
-        options = make() | study.computing | {"seed": run, "quiet": True}
+        options: Trial = make() | study.computing | {"seed": run, "quiet": True}
         results = {name: gb.compare(correction=name, **options) for name in CORRECTIONS}
         table = results["weighted"].table
         p = table["p"][table["count"] >= LEAST_COUNT]

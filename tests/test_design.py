@@ -68,7 +68,9 @@ def test_max_t_keeps_to_the_strata(test):
     p = (null >= sizes - 1e-9).mean(axis=1)
     if test == "permutation":
         p, z = exact.default_p(counts, lengths, IN_A, STRATA)
-        sizes = np.minimum(sizes, abs(z)[:, None])
+        guard = 2 * stats.norm.sf(abs(z))
+        holm = np.sort(guard) * np.arange(len(z), 0, -1)
+        p = np.maximum(p, [min(1, holm[np.sort(guard) <= each].max()) for each in guard])
     expected = naive_words.step_down(np.hstack([sizes, np.tile(null, 50)]))
     table = in_strata(counts, lengths, test=test, correction="max-t", resamples=MANY).table
     np.testing.assert_allclose(table["p_adjusted"], np.maximum(expected, p), atol=CLOSE)

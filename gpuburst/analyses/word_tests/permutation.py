@@ -12,20 +12,27 @@ from gpuburst.core.arrays import Array
 from gpuburst.kernels import resampling, rows
 from gpuburst.kernels.compiler import Device
 from gpuburst.stats import sequential
+from gpuburst.stats.corrections import adjust
 from gpuburst.stats.text_tests import normal_p
 
 
 def guarded(sample: Sample, plan: Plan) -> Outcome:
     """Twice the smaller tail, or the guard's p-value if that is larger."""
-    count = _counter(sample, plan, rows.tail_rows, tails=2)
-    outcome = plan.estimate(sample, count, tails=2, guard=normal_p(sample.z))
-    return _with_max_t(outcome, sample, plan, np.abs(sample.z))
+    count, guard = _counter(sample, plan, rows.tail_rows, tails=2), normal_p(sample.z)
+    outcome = plan.estimate(sample, count, tails=2, guard=guard)
+    if plan.correction != "max-t":
+        return outcome
+    # Where units are not exchangeable, the permuted maxima say nothing of the guard's.
+    adjusted = np.max([outcome.p, _max_t(sample, plan), adjust(guard, "holm")], axis=0)
+    return replace(outcome, adjusted=adjusted)
 
 
 def plain(sample: Sample, plan: Plan) -> Outcome:
     """The absolute difference (Lijffijt 2013, §4.4.5)."""
     outcome = plan.estimate(sample, _counter(sample, plan, rows.distance_rows, tails=1))
-    return _with_max_t(outcome, sample, plan, np.inf)
+    if plan.correction != "max-t":
+        return outcome
+    return replace(outcome, adjusted=np.maximum(outcome.p, _max_t(sample, plan)))
 
 
 def _counter(
@@ -52,15 +59,11 @@ def _counter(
     return count
 
 
-def _with_max_t(outcome: Outcome, sample: Sample, plan: Plan, most: Array | float) -> Outcome:
-    """Westfall and Young's step-down. A word's observed statistic counts as no more than `most`."""
-    if plan.correction != "max-t":
-        return outcome
+def _max_t(sample: Sample, plan: Plan) -> Array:
+    """Westfall and Young's adjusted p-values. Each resample runs from the weakest word up."""
     deviations = np.sqrt(sample.variation.variance) / sample.variation.total
-    observed = np.minimum(rows.standardised_rows(sample, deviations).limits[:, 3], most)
-    order = np.argsort(observed, kind="stable")  # each resample runs from the weakest word up
+    order = np.argsort(rows.standardised_rows(sample, deviations).limits[:, 3], kind="stable")
     ranked = rows.standardised_rows(sample.of(order), deviations[order])
-    ranked.limits[:, 3] = observed[order]
     weights, resamples = sample.design.permutations(plan.seed), plan.fixed_resamples
 
     def task(device: Device, _: slice, piece: range) -> Array:
@@ -71,4 +74,4 @@ def _with_max_t(outcome: Outcome, sample: Sample, plan: Plan, most: Array | floa
     (hits,) = count_hits(sample.engine, work, range(resamples), task)
     adjusted = np.empty(len(order))
     adjusted[order] = (1 + np.maximum.accumulate(hits[::-1])[::-1]) / (1 + resamples)
-    return replace(outcome, adjusted=np.maximum(adjusted, outcome.p))
+    return adjusted
