@@ -40,6 +40,7 @@ def files(tmp_path_factory):
     for name in ("novel.txt", "pride_and_prejudice.txt"):
         (folder / name).write_text(text)
     metadata = pd.DataFrame({"file": range(24), "author-gender": ["M", "F"] * 12})
+    metadata = metadata.assign(year=np.arange(1840, 1912, 3), pair=np.arange(24) // 2)
     metadata.to_csv(folder / "metadata.tsv", sep="\t", index=False)
     for name in ("chr20", "genomes/human", "genomes/dog", "genomes/mouse"):
         rates = np.repeat(random.beta(8, 10, 110), 10_000)

@@ -12,7 +12,9 @@ assert (table["p_adjusted_llr"] <= 0.05).sum() > 5 * table["significant"].sum() 
 counts = gb.show(speeches, word=word, **parties).table["count"]
 assert counts.nlargest(5).sum() > counts.sum() / 3
 assert {"the", word} <= set(doubtful["word"][:8])
+assert by_president.settings["unit"] == "president_id"
 assert not by_president.table["significant"].any()
+assert centuries.table["significant"].sum() > 1000
 """,
     "2_scanning_genomes": """
 assert len(first.table) > 1

@@ -227,6 +227,7 @@ def test_a_run_that_fails_at_once_leaves_the_last_results_whole(run, tmp_path):
 
 def test_temporary_stores_go_to_tmp_dir_and_are_removed_on_sigterm(sample, tmp_path):
     config = "[sampling.s]\nsource = 'genomes/fine_1.fa'\nevent = 'G+C'\nseeds = 100_000"
+    config += "\nmax_window = 100"
     (tmp_path / "long.toml").write_text(config)
     (shared := tmp_path / "shared").mkdir()
     line = [sys.executable, SCRIPTS / "multi_genome.py", "long.toml", "--tmp-dir", "shared"]

@@ -23,7 +23,7 @@ def guard_z(found: Variation, design: Design, lengths: Array) -> Array:
     # A side with few occurrences cannot show its own variance, so it borrows the other's.
     lent = (own - poisson) * np.minimum(common * per_mean, 1)
     exposures = size / np.maximum(own, poisson + lent[::-1])
-    logs = np.log(means / _mean(means, exposures) + TINY)
+    logs = np.log(means / (_mean(means, exposures) + TINY) + TINY)
     ratio = 2 * (exposures * means * logs).sum(axis=0)
     return np.sign(difference(means)) * np.sqrt(np.maximum(ratio, 0))
 
