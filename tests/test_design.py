@@ -168,6 +168,12 @@ def test_strata_take_out_a_confounder_which_the_summary_names(confounded):
     assert held.settings["within"] == ["year:20"]
 
 
+def test_a_column_that_would_leave_nothing_to_compare_is_not_suggested(confounded):
+    counts, lengths, in_a, columns = confounded
+    columns = columns | {"side": 2 * in_a + np.arange(120) % 2}
+    assert "side" not in " ".join(run(counts, lengths, in_a, columns).summary)
+
+
 def test_the_ratio_in_strata_is_mantel_and_haenszels():
     counts, lengths = example(6)
     k, n = (
@@ -214,6 +220,7 @@ def test_texts_that_no_stratum_can_use_are_named():
         ({"within": "pair"}, "1 text that can be compared"),
         ({"within": "side:5"}, "a column of numbers"),
         ({"within": "year:0"}, "width above 0"),
+        ({"where": "year:5=0..7"}, "no bin '0..7'"),
         ({"within": "age"}, "no metadata column 'age'"),
         ({"within": [STRATA]}, "names columns"),
         ({"unit": "side"}, "has 1 unit.*--unit none"),
@@ -299,6 +306,5 @@ def test_a_word_that_a_group_lacks(lacking):
     unbounded, ratio, bounded = (-ends[:, ::-1] if lacking else ends).T
     assert unbounded.tolist() == [-np.inf, -np.inf]
     assert ratio.tolist() == pytest.approx([np.log2(0.5 / 12), -1])
-    # Six texts without a word leave room for its being in half of all texts.
-    assert bounded[0] == pytest.approx(-1, abs=0.01)
+    assert bounded[0] == pytest.approx(np.log2(3 / 12), abs=0.01)
     assert bounded[1] > 0

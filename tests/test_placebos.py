@@ -60,6 +60,12 @@ def test_placebos_keep_to_the_strata():
     assert result.pvalues["p"].to_numpy() == pytest.approx(1)
 
 
+def test_two_inputs_are_the_groups(write, status_of, capsys):
+    folder = write({f"{side}/{n}.txt": f"a {side} " * (3 + n) for side in "xy" for n in range(4)})
+    assert status_of(f"calibrate {folder}/x {folder}/y --by input --splits 5".split()) == 0
+    assert "A is x (4 texts" in capsys.readouterr().err
+
+
 def test_the_result_does_not_depend_on_how_the_work_is_cut(monkeypatch, tmp_path):
     options = {"splits": 9, "pvalues": True, "test": ["permutation", "llr"]}
     expected = placebos(workers=1, **options).pvalues

@@ -86,7 +86,7 @@ def test_a_sample_of_the_words_serves_for_many_texts(monkeypatch):
 
 
 def test_too_few_levels_get_a_warning():
-    with pytest.warns(gb.GpuburstWarning, match="share a.*author.*a has 7 values.*these few"):
+    with pytest.warns(gb.GpuburstWarning, match="one author.*7 units in a.*these few"):
         result = compare(COUNTS[:70], IN_A[:70], {"author": AUTHORS[:70]})
     assert result.settings["unit"] is None
 
@@ -97,8 +97,9 @@ def test_the_values_that_make_up_the_groups_get_no_warning():
     assert not any(line.startswith("Warning") for line in result.summary)
 
 
-def test_a_blank_cell_is_a_unit_of_its_own():
-    result = compare(COUNTS, IN_A, {"author": np.where(AUTHORS == 0, "", AUTHORS)})
+@pytest.mark.parametrize("blank", ["", "NA"])
+def test_a_blank_cell_is_a_unit_of_its_own(blank):
+    result = compare(COUNTS, IN_A, {"author": np.where(AUTHORS == 0, blank, AUTHORS)})
     assert any("a (60 texts in 16 units" in line for line in result.summary)
 
 
@@ -113,6 +114,21 @@ def test_strata_are_not_taken_for_units():
     columns = {"author": AUTHORS, "name": AUTHORS + 100}
     result = compare(COUNTS, np.arange(120) % 5 < 2, columns, within="author")
     assert result.settings["unit"] is None
+
+
+def test_strata_so_narrow_that_an_author_fills_a_side_do_not_hide_the_unit():
+    result = compare(COUNTS, IN_A, {"author": AUTHORS, "decade": AUTHORS // 2}, within="decade")
+    assert result.settings["unit"] == "author"
+    assert result.settings["overall_p"] > 0.05
+
+
+def test_segments_of_a_few_texts_get_a_warning_and_placebos_that_show_why():
+    metadata = pd.DataFrame({"name": np.arange(24), "shelf": ["", *np.arange(23) // 2]})
+    options = {"metadata": metadata, "by": "name", "groups": "0..2"}
+    texts = tokens_of(by_authors(np.arange(24), 20_000))
+    with pytest.warns(gb.GpuburstWarning, match="one source-text.*3 units"):
+        table = gb.calibrate(texts, segment=1000, splits=10, **options).table
+    assert table["any_found"].min() > 0.8
 
 
 @pytest.fixture
@@ -154,6 +170,11 @@ def test_each_of_two_inputs_may_name_its_authors_in_its_own_way(write):
 
     result = gb.compare(opened("author", np.arange(60)), opened("speaker", np.arange(60, 120)))
     assert any(line.count("60 texts in 12 units") == 2 for line in result.summary)
+
+
+def test_novels_keep_their_authors_beside_a_corpus_of_genres(eltec, brown):
+    summary = gb.compare(eltec, brown, word="honour").summary
+    assert any("99 texts in 79 units" in line for line in summary)
 
 
 def test_eltec_takes_its_authors(eltec):

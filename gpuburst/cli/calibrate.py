@@ -47,9 +47,13 @@ def calibrate(inputs: Inputs, **options: Any) -> None:
 
     gpuburst calibrate novels.zarr --test permutation --test llr --plot rates.png
     gpuburst calibrate novels.zarr --by author-gender
+    gpuburst calibrate early late --by input
     """
     from gpuburst.analyses.calibrate.result import Calibration
     from gpuburst.cli.display import deliver
 
+    sources: dict[str, Any] = {"source": inputs}
+    if len(inputs) == 2 and options.get("by") == "input":
+        sources = {"source": inputs[0], "other": inputs[1], "by": None}
     run = functools.partial(gb.calibrate, force=options.get("force", False))
-    deliver(Calibration, run, {"source": inputs, **options}, [options.get("pvalues")])
+    deliver(Calibration, run, options | sources, [options.get("pvalues")])

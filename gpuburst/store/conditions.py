@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError
-from gpuburst.core.wording import listed, note
+from gpuburst.core.wording import counted, listed, note
 
 NUMBER = r"\s*(-?\d+(?:\.\d+)?)?\s*"
 RANGE = re.compile(rf"{NUMBER}\.\.{NUMBER}")
@@ -39,10 +39,12 @@ def fold(value: object) -> str:
 class Column:
     """A metadata column, with the spellings of each value merged."""
 
-    def __init__(self, name: str, cells: pa.Array) -> None:
+    _is_binned = False
+
+    def __init__(self, name: str, cells: pa.Array, na_is_blank: bool = False) -> None:
         self.name, encoded = name, cells.dictionary_encode()
         codes, written = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
-        folded = list(map(fold, written))
+        folded = ["" if na_is_blank and cell == "NA" else fold(cell) for cell in written]
         spellings: dict[str, list[str]] = {}
         for code in np.argsort(-np.bincount(codes), kind="stable").tolist():
             spellings.setdefault(folded[code], []).append(written[code])
@@ -54,7 +56,7 @@ class Column:
         self.notes = note(f"Spellings of {self.name} that were merged", merged)
 
     @classmethod
-    def named(cls, texts: Described, name: str) -> "Column":
+    def named(cls, texts: Described, name: str, na_is_blank: bool = False) -> "Column":
         """A name such as year:20 puts a column's numbers into bins, unless a column has it."""
         names = [each for each, _ in texts.columns]
         found = [i for i, each in enumerate(names) if each == name] or [
@@ -63,7 +65,7 @@ class Column:
         if len(found) > 1:
             raise GpuburstError(f"The metadata has two columns named {name!r}. Rename one.")
         if found:
-            return cls(*texts.columns[found[0]])
+            return cls(*texts.columns[found[0]], na_is_blank)
         if bins := BINS.fullmatch(name):
             return cls.named(texts, bins[1]).binned(float(bins[2]))
         known = f"The columns are {listed(names, 40)}" if names else "Give --metadata"
@@ -85,25 +87,30 @@ class Column:
         renumbered[np.flatnonzero(is_number)] = places
         other.name, other.codes, other.numbers = name, renumbered[self.codes], bins * width + 0.0
         other.values = [f"{start:.12g}..{start + last:.12g}" for start in other.numbers]
+        other._is_binned = True
         other._numbers = {value: number for number, value in enumerate(other.values)}
         others = [self.values[number] for number in np.flatnonzero(~is_number)]
         other.notes = note(f"Values of {self.name} that are no numbers, and count as blank", others)
         return other
+
+    def can_fill_from(self, other: "Column") -> bool:
+        """Whether `other` joins any two texts that have a blank cell here."""
+        codes = other.codes[(self.codes == LEFT_OUT) & (other.codes != LEFT_OUT)]
+        return len(np.unique(codes)) < len(codes)
 
     def or_else(self, other: "Column") -> "Column":
         """Blank cells take their values from `other`, and share none with the rest."""
         is_filled = (self.codes == LEFT_OUT) & (other.codes != LEFT_OUT)
         used, places = np.unique_inverse(other.codes[is_filled])
         filled = copy.copy(self)
-        filled.codes, filled.values = (
-            self.codes.copy(),
-            self.values + [other.values[x] for x in used],
-        )
+        filled.values = self.values + [other.values[code] for code in used]
+        filled.codes = self.codes.copy()
         filled.codes[is_filled] = len(self.values) + places
-        if len(used) == len(places):  # each stays on its own
-            return self
-        texts = f"{len(places):,} texts with no {self.name}"
-        filled.notes = [*self.notes, f"The {texts} count as one where they share a {other.name}."]
+        texts = counted(len(places), "text")
+        filled.notes = [
+            *self.notes,
+            f"For the {texts} with no {self.name}, the unit is {other.name}.",
+        ]
         return filled
 
     def select(self, wanted: Any) -> Array:
@@ -120,6 +127,11 @@ class Column:
             return [self._numbers[fold(wanted)]]
         if "," in wanted:
             return [number for each in wanted.split(",") for number in self._match(each)]
+        if self._is_binned:
+            raise GpuburstError(
+                f"{self.name} has no bin {wanted.strip()!r}. For other ranges, name the column "
+                f"without a width. Its bins are {listed(self.values, 20)}."
+            )
         numbers = self.numbers
         if ends := RANGE.fullmatch(wanted):
             found = (numbers >= float(ends[1] or "-inf")) & (numbers <= float(ends[2] or "inf"))

@@ -6,17 +6,17 @@ from scipy.special import bdtrc
 
 from gpuburst.analyses.calibrate.tallies import LEVELS
 from gpuburst.analyses.calibrate.trials import SECONDS_PER_RESAMPLE
+from gpuburst.analyses.word_tests.base import WordTest
 from gpuburst.core.wording import counted, listed
 
 BEYOND_CHANCE = 0.00135  # the tail past three standard errors
-TWO_TAILED = ("permutation", "statistic")
 
 
-def out_of_reach(tests: list[str], resamples: int | None) -> list[str]:
+def out_of_reach(tests: dict[str, WordTest], resamples: int | None) -> list[str]:
     """A rate of 0 says nothing of a test whose p-values cannot be so small."""
     lines: dict[float, list[str]] = {}
     for name in (name for name in tests if name in (*SECONDS_PER_RESAMPLE, "statistic")):
-        floor = (1 + (name in TWO_TAILED)) / (1 + resamples) if resamples else 0
+        floor = tests[name].tails / (1 + resamples) if resamples else 0
         if levels := [level for level in LEVELS.values() if level < floor]:
             lines.setdefault(max(levels), []).append(name)
     return [

@@ -57,7 +57,7 @@ class Placebos:
                 assert outcome.adjusted is not None
                 p[row, places[sample.words], column] = outcome.p
                 is_found[row, places[sample.words], column] = outcome.adjusted <= plan.alpha
-                if any("NaN" in line for line in outcome.notes):
+                if outcome.undefined:
                     undefined.add(name)
         return p, is_found, sorted(undefined)
 
@@ -68,7 +68,7 @@ def _dealt_by(grouped: Grouped, chosen: Unit, wanted: str | None) -> Column | No
         return chosen.column
     found = chosen if wanted is None else choose_unit(grouped, None)
     few = found.too_few
-    return found.column or (few.column if few and few.is_nested and min(few.sizes) > 1 else None)
+    return found.column or (few.column if few and few.is_nested and few.n_levels > 2 else None)
 
 
 def _portable(grouped: Grouped, needs_tokens: bool) -> Grouped:

@@ -117,7 +117,7 @@ class Trials:
             for name in sampled if len(words) else ():
                 outcome = self.tests[name].run(sample, plan)
                 p[name][words, columns + splits.start - job.splits.start] = outcome.p
-                if any("NaN" in line for line in outcome.notes):
+                if outcome.undefined:
                     undefined.add(name)
         deals = Deals(device, null.count(job.words), null.length, null.deals, job.splits)
         found = (p[name] if name in p else CLOSED_FORMS[name](deals) for name in self.tests)

@@ -27,6 +27,7 @@ USUAL_FLOORS, PLACEBO_FLOORS = [20, 100], [5, 20, 100]
 
 def calibrate(
     source: Any,
+    other: Any = None,
     *,
     by: Any = None,
     groups: Any = None,
@@ -66,6 +67,7 @@ def calibrate(
 
     Args:
         source: What `gb.compare` takes.
+        other: A second input, for placebos of the comparison of the two.
         by: With `groups`, `unit`, `within`, `correction` and `alpha`, as in `gb.compare`.
         test: Names as in `gb.compare`, "all", or functions `f(a, b, axis)` that give p-values.
         statistic: A function `f(a, b, axis)` of the groups' frequencies, to be permuted.
@@ -81,22 +83,23 @@ def calibrate(
         force: Replace that file even if it is write-protected.
         loading: As in `gb.compare`.
     """
-    if by is None:
+    is_placebo = by is not None or other is not None
+    if not is_placebo:
         given = {"groups": groups, "unit": unit, "within": within, "correction": correction}
         _refuse(given | {"alpha": alpha}, "describes a comparison, and needs --by")
     else:
         given = {"null": null, "n-texts": n_texts, "text-length": text_length}
         _refuse(given, "does not go with --by, whose placebos use the texts as they are")
-    usual = USUAL_TESTS if by is None and statistic is None else []
+    usual = [] if is_placebo or statistic is not None else USUAL_TESTS
     tests = choose_tests(_expand(test, list(TESTS)) or usual, statistic)
     names = _expand(null, list(NULLS)) or ["texts"]
     for name in names:
         check_choice("--null", name, NULLS)
     if min_count is None:
-        min_count = USUAL_FLOORS if by is None else PLACEBO_FLOORS
+        min_count = PLACEBO_FLOORS if is_placebo else USUAL_FLOORS
     floors = {check_whole("--min-count", each, 0) for each in as_list(min_count) or [1]}
     if splits is None:
-        splits = USUAL_SPLITS if by is None else USUAL_PLACEBOS
+        splits = USUAL_PLACEBOS if is_placebo else USUAL_SPLITS
     request = Request(
         *(tests, as_list(word), [1] if as_list(word) else sorted(floors)),
         *(check_whole("--splits", splits, 2, MOST_SPLITS), check_seed(seed), bool(pvalues)),
@@ -109,7 +112,7 @@ def calibrate(
     if isinstance(pvalues, str | os.PathLike):
         path = check_destination(pvalues, Calibration.writers, force)
     engine = Engine(device, workers, quiet, scheduler, checkpoint)
-    texts, column = load_texts(source, None, by, quiet=quiet, **loading)
+    texts, column = load_texts(source, other, by, quiet=quiet, **loading)
     if path:
         refuse_overwriting(path, texts.sources)
     if column is None:
@@ -127,7 +130,7 @@ def calibrate(
         f"on {engine.name}.",
         *note("Count thresholds that no word reaches", request.floors[len(study.floors) :]),
         *note("Tests that gave NaN, which counts as p = 1", study.undefined),
-        *findings.out_of_reach(list(tests), resamples),
+        *findings.out_of_reach(tests, resamples),
         *(findings.placebo_findings(table, request.splits) if column else []),
         *findings.verdicts(table, request.splits, alpha if is_corrected else None),
     ]

@@ -16,7 +16,7 @@ from gpuburst.store.parts import SOURCE_TEXT
 # What the smaller group should be expected to hold of a word, for an approximate test.
 FEWEST = {"text": 10, "gap": 50}
 TOO_FEW = {"text": "in under {} texts", "gap": "under {} times"}
-LENGTHS_LEVEL = 0.05
+WARNING_LEVEL = 0.05  # for a difference in length
 EXACT = ("permutation", "permutation-plain")
 
 
@@ -33,7 +33,9 @@ def cautions(
         *too_few_levels(unit, grouped.names),
         *_unmet_assumptions(tests, sample, grouped, unit),
         *_too_rare(outcomes, sample, plan),
-        *_floors(*next(iter(outcomes.items())), sample, plan, unit),
+        *_floors(
+            *next(iter(outcomes.items())), next(iter(tests.values())).tails, sample, plan, unit
+        ),
     ]
     return [*_remarks(tests, sample, unit, table), *map(warn, warnings)]
 
@@ -43,7 +45,7 @@ def _remarks(
 ) -> Iterator[str]:
     if by_token := [name for name, test in tests.items() if test.unit == "token"]:
         yield f"Tests of tokens ({listed(by_token)}) call far too many bursty words significant."
-    if not (unit.column or unit.too_few) and SOURCE_TEXT in dict(sample.texts.columns):
+    if not unit.column and SOURCE_TEXT in dict(sample.texts.columns):
         yield "Each segment counts as a text, so the result speaks of these texts, not their kind."
     if min(sample.sizes) < 5 and table["log_ratio_low"].count():
         yield "With under 5 texts in a group, the intervals of the log ratio are too narrow."
@@ -52,9 +54,10 @@ def _remarks(
 def too_few_levels(unit: Unit, groups: list[str]) -> Iterator[str]:
     if few := unit.too_few:
         yield (
-            f"Texts that share a {few.column.name} resemble each other, and {groups[0]} has "
-            f"{counted(few.sizes[0], 'value')} of it and {groups[1]} has {few.sizes[1]:,}. That is "
-            "too few to count each as one, so the result speaks of these few alone."
+            f"Texts of one {few.column.name} resemble each other, but counting each once would "
+            f"leave too few ({counted(few.sizes[0], 'unit')} in {groups[0]} and {few.sizes[1]:,} "
+            f"in {groups[1]}), so the result speaks of these few alone. "
+            f"--unit {few.column.name} asks about their kind."
         )
 
 
@@ -70,7 +73,7 @@ def _unmet_assumptions(
     elif sample.design.n_strata > 1 and (unpaired := [x for x in free if x in by_text]):
         yield f"A unit that is in both groups counts as two unrelated ones in {listed(unpaired)}."
     unguarded = [name for name in by_text if tests[name] is not TESTS["permutation"]]
-    if unguarded and sample.lengths_p <= LENGTHS_LEVEL:
+    if unguarded and sample.lengths_p <= WARNING_LEVEL:
         yield (
             f"The groups' texts differ in length, so {listed(unguarded)} can give rare words "
             "p-values that are too small. The default test allows for that."
@@ -92,12 +95,13 @@ def _too_rare(outcomes: dict[str, Outcome], sample: Sample, plan: Plan) -> Itera
             )
 
 
-def _floors(name: str, first: Outcome, sample: Sample, plan: Plan, unit: Unit) -> Iterator[str]:
+def _floors(
+    name: str, first: Outcome, tails: int, sample: Sample, plan: Plan, unit: Unit
+) -> Iterator[str]:
     assert first.adjusted is not None
     if first.adjusted.min() <= plan.alpha:
         return
     (size_a, size_b), design = sample.sizes, sample.design
-    tails = 2 if name in ("permutation", "statistic") else 1
     has_mirror = bool((design.expected == 0.5).all())  # the groups can change places
     floor = min(max(tails, 1 + has_mirror) / design.arrangements, 1)
     most = int(np.max(first.resamples))

@@ -15,7 +15,7 @@ from gpuburst.kernels.rows import Rows
 from gpuburst.kernels.weights import Bootstrap
 
 INTERVAL_RESAMPLES = 999
-UNSEEN_UNITS = 3  # a word that is expected in more is missed with a chance of under 5%
+UNSEEN = 3  # a word that is expected more often is missed with a chance of under 5%
 
 
 def _unit_weights(sample: Sample) -> Array:
@@ -58,14 +58,14 @@ def _rows_by_group(matrix: csr_array, in_a: Array, blocks: Array, dtype: Any) ->
 def _stand_ins(sample: Sample) -> Array:
     """What a resampled count of 0 stands as, for each group by words.
 
-    For a word that a group lacks, it is what a few units would hold if they used it as the other
-    group's do. A shorter unit holds less, but one occurrence at least.
+    For a word that a group lacks, it is what chance could hide: a few occurrences, or as many as a
+    unit of the other group holds if it has any. A shorter unit holds fewer.
     """
     found, lengths = sample.moments, sample.tokens / sample.sizes
     burst = (
         found.counts / np.maximum(found.texts, 1) * np.minimum(lengths[::-1] / lengths, 1)[:, None]
     )
-    return np.where(found.counts > 0, 0.5, UNSEEN_UNITS * np.maximum(burst[::-1], 1))
+    return np.where(found.counts > 0, 0.5, np.maximum(burst[::-1], UNSEEN))
 
 
 def log_ratio_intervals(sample: Sample, seed: int) -> Array:

@@ -1,9 +1,8 @@
 """From grouped texts to the sample that the tests get, or to the reason why they cannot run."""
 
-import functools
 from typing import Any, NamedTuple
 
-from gpuburst.analyses.design.clusters import Clusters, best_unit, find_clusters, ranked, too_few
+from gpuburst.analyses.design.clusters import Clusters, best_unit, find_clusters, too_few
 from gpuburst.analyses.design.grouping import Grouped
 from gpuburst.analyses.design.units import count_by_unit, make_design
 from gpuburst.analyses.word_tests import TESTS
@@ -12,7 +11,6 @@ from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import counted, listed
 from gpuburst.engine.scheduler import Engine
 from gpuburst.store.conditions import Column
-from gpuburst.store.parts import SOURCE_TEXT
 
 NO_UNIT = "none"
 
@@ -35,15 +33,15 @@ def choose_unit(grouped: Grouped, wanted: Any) -> Unit:
     clusters = find_clusters(grouped) if wanted is None else []
     best, few = best_unit(clusters), too_few(clusters, grouped)
     if wanted is not None:
-        column = Column.named(grouped.texts, wanted)
+        column = Column.named(grouped.texts, wanted, na_is_blank=True)
     elif best:
         column = best.column
     else:
         return Unit(too_few=few)
-    # A blank cell must not set free the segments of a text, nor texts that another column joins.
-    others = [each.column for each in ranked(clusters)]
-    others += [Column(*each) for each in grouped.texts.columns if each[0] == SOURCE_TEXT]
-    return Unit(functools.reduce(Column.or_else, others, column), best, few)
+    # A blank cell must not set free the texts that another column joins.
+    while other := best_unit([each for each in clusters if column.can_fill_from(each.column)]):
+        column = column.or_else(other.column)
+    return Unit(grouped.with_whole_texts(column), best, few)
 
 
 def make_sample(

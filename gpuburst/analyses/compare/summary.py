@@ -38,7 +38,7 @@ def describe_design(grouped: Grouped, sample: Sample, unit: Unit) -> Iterator[st
     elif unit.column:
         yield f"The unit is {unit.name}: texts that share one count as one."
     if grouped.within:
-        strata = counted(len(np.unique(grouped.strata)), "stratum", "strata")
+        strata = counted(sample.design.n_strata, "stratum", "strata")
         yield f"The groups are compared within each {grouped.stratum_name}: {strata}."
 
 
@@ -46,17 +46,18 @@ def describe_confounders(grouped: Grouped, design: Design) -> Iterator[str]:
     if names := find_confounders(grouped, design):
         yield (
             f"The groups also differ in {listed(names, 5)}, which may explain a word's "
-            f"difference. --within {names[0]} holds that fixed."
+            f"difference. Adding --within {names[0]} holds that fixed."
         )
 
 
-def describe_overall(p: float | None, alpha: float, unit: Unit) -> str:
+def describe_overall(p: float | None, alpha: float, unit: Unit, has_words: bool) -> str:
     if p is None:
         return "Whether the groups differ overall cannot be told from one text in a group."
     shown = f"p ≤ {p:.3g}" if p <= 1 / (1 + RESAMPLES) else f"p = {p:.2g}"
     units = f", counting each {unit.name} once" if unit.column else ""
     verdict = "the groups differ" if p <= alpha else "the groups do not clearly differ"
-    return f"Overall, taking all words together{units}, {verdict} ({shown})."
+    but = " A few words can differ all the same." if has_words and p > alpha else ""
+    return f"Overall, taking all words together{units}, {verdict} ({shown}).{but}"
 
 
 def describe_outcome(name: str, outcome: Outcome, plan: Plan) -> str:

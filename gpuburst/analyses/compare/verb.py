@@ -133,7 +133,7 @@ def compare(
         f"Tested {counted(len(table), 'word')}{floor}, on {engine.name}.",
         *(line for outcome in outcomes.values() for line in outcome.notes),
         *cautions(tests, outcomes, sample, plan, grouped, own_unit, table),
-        summary.describe_overall(overall, plan.alpha, chosen),
+        summary.describe_overall(overall, plan.alpha, chosen, table["significant"].any()),
         *(summary.describe_outcome(name, each, plans[name]) for name, each in outcomes.items()),
         *summary.describe_leaders(table, grouped.names),
     ]

@@ -12,10 +12,12 @@ from gpuburst.kernels.design import Design
 from gpuburst.kernels.rows import Counts
 from gpuburst.kernels.variation import Variation, variation
 from gpuburst.store.conditions import Column
+from gpuburst.store.parts import SOURCE_TEXT
 
 WORDS, WIDESPREAD_WORDS = 500, 2000  # the first are chosen among the second
 MOST_VALUES, FEWEST_WORDS = 1 << 23, 16  # with very many texts, a sample of the words serves
 LEAST_EFFECT, FEWEST_LEVELS = 1.1, 8
+MOST_SPLIT = 1.25  # the levels in each group, added up, over all levels
 NEARLY = 0.9  # of the largest effect
 FIRST_SHUFFLES, SHUFFLES, MOST_EXCEEDANCES = 20, 199, 1  # for p ≤ 0.01
 FAR_OUT = 10  # standard deviations, which no distribution reaches with a chance over 0.01
@@ -35,7 +37,8 @@ class Clusters(NamedTuple):
 
     @property
     def is_nested(self) -> bool:
-        return sum(self.sizes) == self.n_levels
+        """Whether nearly every level lies in one group."""
+        return sum(self.sizes) <= MOST_SPLIT * self.n_levels
 
 
 def sample_of_words(words: Array, n_units: int) -> Array:
@@ -78,42 +81,50 @@ def _clear_effect(residuals: Array, cells: Array, levels: Array) -> float:
         found = np.concatenate([found, more])
 
 
-def find_clusters(grouped: Grouped) -> list[Clusters]:
-    candidates = [(column, levels_of(column)) for column in grouped.columns]
-    candidates = [each for each in candidates if each[1].max() + 1 < len(grouped.in_a)]
+def _effects(grouped: Grouped, candidates: list[Array]) -> list[float]:
     if not candidates:
         return []
     design = make_design(grouped, None)[1]
     cells = (2 * design.strata + design.in_a)[design.units]
     order = np.argsort(cells, kind="stable")
-    residuals, found = _residuals(grouped, design)[design.units[order]], []
-    for column, levels in candidates:
-        if effect := _clear_effect(residuals, cells[order], levels[order]):
-            a, b = (len(np.unique(levels[side])) for side in (grouped.in_a, ~grouped.in_a))
-            found.append(Clusters(column, effect, (a, b), int(levels.max()) + 1))
-    return found
+    residuals = _residuals(grouped, design)[design.units[order]]
+    return [_clear_effect(residuals, cells[order], levels[order]) for levels in candidates]
 
 
-def ranked(found: list[Clusters]) -> list[Clusters]:
-    """Those with enough levels, the largest effect first."""
-    return sorted((each for each in found if each.is_enough), key=lambda each: -each.effect)
+def find_clusters(grouped: Grouped) -> list[Clusters]:
+    candidates, levels = [], []
+    for column in grouped.columns:
+        own = levels_of(grouped.with_whole_texts(column))
+        if own.max() + 1 < len(own):
+            a, b = (np.count_nonzero(np.bincount(own[x])) for x in (grouped.in_a, ~grouped.in_a))
+            candidates.append(Clusters(column, 0, (int(a), int(b)), int(own.max()) + 1))
+            levels.append(own)
+    effects = np.array(_effects(grouped, levels))
+    if grouped.within:
+        # Narrow strata hide a cluster that fills its side of one, as a president's years do.
+        hidden = [i for i, each in enumerate(candidates) if each.is_nested]
+        unstratified = grouped.but(within=[], strata=0 * grouped.strata)
+        found = _effects(unstratified, [levels[i] for i in hidden])
+        effects[hidden] = np.maximum(effects[hidden], found)
+    return [each._replace(effect=x) for each, x in zip(candidates, effects, strict=True) if x]
 
 
 def best_unit(found: list[Clusters]) -> Clusters | None:
     """The column with the most levels, among those with enough and nearly the largest effect."""
-    usable = ranked(found)
-    near = [each for each in found if each.is_enough and each.effect >= NEARLY * usable[0].effect]
+    usable = [each for each in found if each.is_enough]
+    strongest = max((each.effect for each in usable), default=0)
+    near = [each for each in usable if each.effect >= NEARLY * strongest]
     return max(near, key=lambda each: each.n_levels, default=None)
 
 
 def too_few(found: list[Clusters], grouped: Grouped) -> Clusters | None:
-    """The strongest column that has too few levels to be the unit, unless the unit covers it."""
+    """The column that most deserves to be the unit but has too few levels, if the unit needs it."""
     unit = best_unit(found)
     few = [
         each
         for each in found
         if not each.is_enough
         and (unit is None or (each.is_nested and each.effect > unit.effect))
-        and not grouped.restates_groups(each.column)
+        and (each.column.name == SOURCE_TEXT or not grouped.restates_groups(each.column))
     ]
-    return max(few, key=lambda each: each.effect, default=None)
+    return max(few, key=lambda each: (each.is_nested, each.n_levels), default=None)

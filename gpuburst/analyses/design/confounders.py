@@ -3,14 +3,14 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from gpuburst.analyses.design.grouping import Grouped
+from gpuburst.analyses.design.grouping import Grouped, is_mixed
 from gpuburst.core.arrays import Array
 from gpuburst.kernels.design import Design
 from gpuburst.store.conditions import LEFT_OUT, Column
 
 LEVEL = 0.001
-# Of the variation in group, the share that a column explains. With more, little is left to compare.
-LEAST_SHARE, MOST_SHARE = 0.02, 0.8
+LEAST_SHARE = 0.02  # of the variation in group, that a column explains
+LEAST_KEPT = 0.4  # of the units, that must be left to compare within it
 UNITS_PER_VALUE = 4
 MOST_NUMBERS, BINS = 12, 4  # more distinct numbers go into about so many bins
 
@@ -39,12 +39,19 @@ def _explained(design: Design, codes: Array) -> float:
     return chi2 / is_known.sum() if chdtrc(is_used.sum() - 1, chi2) <= LEVEL else 0
 
 
+def _kept(design: Design, strata: Array, codes: Array) -> float:
+    """The share of the units whose stratum would still hold both groups."""
+    both = np.unique_inverse(strata * (codes.max() + 2) + codes + 1).inverse_indices
+    return np.mean(is_mixed(both, design.in_a) & (codes != LEFT_OUT))
+
+
 def find_confounders(grouped: Grouped, design: Design) -> list[str]:
     """The strongest first, as --within takes them. A unit counts with its first text."""
     firsts = np.unique(design.units, return_index=True)[1]
     found: dict[float, str] = {}
     for column in (_coarse(each) for each in grouped.columns if each.name != grouped.by):
-        share = _explained(design, column.codes[firsts])
-        if LEAST_SHARE <= share <= MOST_SHARE:
+        codes = column.codes[firsts]
+        share = _explained(design, codes)
+        if share >= LEAST_SHARE and _kept(design, grouped.strata[firsts], codes) >= LEAST_KEPT:
             found.setdefault(round(share, 9), column.name)  # a column may stand twice
     return [found[share] for share in sorted(found, reverse=True)]

@@ -14,6 +14,7 @@ from gpuburst.core.arrays import Array, as_list
 from gpuburst.core.errors import GpuburstError
 from gpuburst.core.wording import note
 from gpuburst.store.conditions import LEFT_OUT, Column
+from gpuburst.store.parts import SOURCE_TEXT
 
 MOST_UNIQUE_CELLS = 2000  # a longer column with no value twice holds names, and is not searched
 
@@ -45,7 +46,7 @@ class Grouped:
         if not is_mixed.any():
             raise GpuburstError(
                 f"No {what} holds both {self.names[0]} and {self.names[1]}, so the groups cannot "
-                "be compared within it. Use wider bins, as in year:20, or drop --within."
+                "be compared within it. Drop --within, or put numbers in wider bins, as in year:20."
             )
         return self.keeping(is_mixed, f"Left out, as their {what} holds one group only")
 
@@ -53,17 +54,24 @@ class Grouped:
     def stratum_name(self) -> str:
         return " with ".join(self.within)
 
+    def with_whole_texts(self, column: Column) -> Column:
+        """Where the cell is blank, the segments of one text still belong together."""
+        for sources in (each for each in self.columns if each.name == SOURCE_TEXT):
+            column = column.or_else(sources) if column.can_fill_from(sources) else column
+        return column
+
     def restates_groups(self, column: Column) -> bool:
-        """Whether it follows from the column of the groups, whose values the user has chosen."""
+        """Whether it is the column of the groups, or a copy, whose values the user has chosen."""
         own = Column.named(self.texts, self.by).codes
-        return len(np.unique(own * (len(column.values) + 1) + column.codes)) == len(np.unique(own))
+        pairs = own * (len(column.values) + 1) + column.codes
+        return len({len(np.unique(each)) for each in (own, column.codes, pairs)}) == 1
 
     @cached_property
     def columns(self) -> list[Column]:
         """The metadata in which a unit or a confounder may be found."""
         n_texts = len(self.in_a)
         return [
-            Column(name, cells)
+            Column(name, cells, na_is_blank=True)
             for name, cells in self.texts.columns
             if name not in self.within
             and 1 < pc.count_distinct(cells).as_py() < max(n_texts, MOST_UNIQUE_CELLS)

@@ -17,7 +17,7 @@ from gpuburst.stats.corrections import CORRECTIONS
 from gpuburst.stats.sequential import MOST_RESAMPLES
 
 TESTS = {
-    "permutation": WordTest(permutation.guarded, "text", keeps_strata=True),
+    "permutation": WordTest(permutation.guarded, "text", keeps_strata=True, tails=2),
     "permutation-plain": WordTest(permutation.plain, "text", keeps_strata=True),
     "bootstrap": WordTest(bootstrap.pooled, "text"),
     "bootstrap-normal": WordTest(bootstrap.normal, "text"),

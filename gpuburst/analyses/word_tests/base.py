@@ -113,6 +113,7 @@ class Outcome:
     statistic: Array | None = None  # if it is not `Sample.difference`
     direction: Array | None = None  # the same
     z: Array | None = None  # its size, if that is not the size of `Sample.z`
+    undefined: int = 0  # words for which a function of the user's gave NaN
     adjusted: Array | None = None  # if the test corrects itself
 
 
@@ -171,6 +172,7 @@ class WordTest(NamedTuple):
     run: Callable[[Sample, Plan], Outcome]
     unit: Literal["text", "gap", "token"]  # what it takes to be independent
     keeps_strata: bool = False
+    tails: int = 1  # 2 if p is twice the smaller tail of its resamples
 
     def adjusted(self, sample: Sample, plan: Plan) -> Outcome:
         outcome = self.run(sample, plan)

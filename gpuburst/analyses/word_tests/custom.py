@@ -36,7 +36,7 @@ def own_test(function: Callable[..., Any]) -> WordTest:
 
 def own_statistic(function: Callable[..., Any]) -> WordTest:
     _check_signature(function)
-    return WordTest(partial(_permute, function), "text", keeps_strata=True)
+    return WordTest(partial(_permute, function), "text", keeps_strata=True, tails=2)
 
 
 def _frequencies(sample: Sample, chosen: Array | range) -> Array:
@@ -54,37 +54,37 @@ def _call(function: Callable[..., Any], a: Array, b: Array, field: str) -> Array
     return values
 
 
-def _observe(function: Callable[..., Any], sample: Sample, field: str) -> tuple[Array, list[str]]:
-    """The function's value for each word, and a note of those that have none."""
+def _observe(function: Callable[..., Any], sample: Sample, field: str) -> Array:
+    """The function's value for each word."""
 
     def task(device: Device, block: range) -> Array:
         values, in_a = _frequencies(sample, block), sample.design.in_a
         return _call(function, values[:, in_a], values[:, ~in_a], field)
 
     blocks = spans(0, len(sample.words), max(1, VALUES_AT_ONCE // len(sample.lengths)))
-    found = np.concatenate(sample.engine.map(task, blocks, "Testing"))
-    undefined = int(np.isnan(found).sum())
-    note = f"Your function gave NaN for {undefined:,} words, which count as p = 1."
-    return found, [note] * (undefined > 0)
+    return np.concatenate(sample.engine.map(task, blocks, "Testing"))
 
 
-def _with_z(outcome: Outcome) -> Outcome:
+def _completed(outcome: Outcome, observed: Array) -> Outcome:
     """Nothing is known of the function's scale, so z is the normal quantile of p."""
-    return replace(outcome, z=ndtri(np.maximum(outcome.p / 2, np.finfo(float).tiny)))
+    z, undefined = ndtri(np.maximum(outcome.p / 2, np.finfo(float).tiny)), np.isnan(observed).sum()
+    notes = [f"Your function gave NaN for {undefined:,} words, which count as p = 1."]
+    notes = (notes if undefined else []) + outcome.notes
+    return replace(outcome, z=z, undefined=int(undefined), notes=notes)
 
 
 def _run_test(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcome:
-    p, notes = _observe(function, sample, "pvalue")
+    p = _observe(function, sample, "pvalue")
     if (p < 0).any() or (p > 1).any():
         raise GpuburstError("The test gave a p-value outside 0 to 1. Is it meant as statistic=?")
-    return _with_z(Outcome(np.nan_to_num(p, nan=1), notes=notes, statistic=p * np.nan))
+    return _completed(Outcome(np.nan_to_num(p, nan=1), statistic=p * np.nan), p)
 
 
 def _permute(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcome:
     """Twice the smaller of the two one-tailed p-values, which suits any statistic."""
     weights, size_a = sample.design.permutations(plan.seed), sample.sizes[0]
     tails = np.zeros((2, len(sample.words)), np.int64)  # at most the observed value, and at least
-    statistics, notes = _observe(function, sample, "statistic")
+    statistics = _observe(function, sample, "statistic")
 
     def task(device: Device, item: tuple[Array, range]) -> Array:
         chosen, resamples = item
@@ -118,6 +118,5 @@ def _permute(function: Callable[..., Any], sample: Sample, plan: Plan) -> Outcom
             tails[:, block] += found
         return tails[:, chosen] - before
 
-    outcome = _with_z(plan.estimate(sample, count, tails=2))
-    notes += outcome.notes
-    return replace(outcome, statistic=statistics, direction=tails[0] - tails[1], notes=notes)
+    outcome = _completed(plan.estimate(sample, count, tails=2), statistics)
+    return replace(outcome, statistic=statistics, direction=tails[0] - tails[1])

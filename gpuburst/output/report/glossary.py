@@ -4,8 +4,8 @@ MEANINGS = {
     # Words
     "count": "How often the word occurs.",
     "per_million": "Occurrences in a million tokens.",
-    "mean_per_million": "The mean of the texts' rates, in which each text weighs the same.",
-    "texts": "How many texts hold the word.",
+    "mean_per_million": "The mean rate, in which each text or unit weighs the same.",
+    "texts": "How many texts hold the word, or units if there are any.",
     "log_ratio": "log₂ of A's rate over B's: 1 is twice as frequent in A, and −1 in B.",
     "log_ratio_low": "The lower end of its 95% interval, for significant or named words.",
     "log_ratio_high": "The upper end of that interval. It is open where a group lacks the word.",
