@@ -195,5 +195,11 @@ def closed_form_calibration(device: str) -> Iterator[Row]:
         yield Row(work, seconds, "matrix products and `scipy.special`", slow, 2)
 
 
-BENCHMARKS = (calibration, closed_form_calibration)
+def placebos(device: str) -> Iterator[Row]:
+    path, groups = inputs.corpus("long")
+    seconds, _ = best_time(partial(gb.calibrate, path, device=device, quiet=True, **groups), 0, 1)
+    yield Row("`calibrate --by`, 200 placebos of 99 texts", seconds)
+
+
+BENCHMARKS = (calibration, closed_form_calibration, placebos)
 LONG = (whole_calibration_table,)

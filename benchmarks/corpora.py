@@ -72,11 +72,17 @@ def table_seconds(sample: Sample, p: Array) -> float:
     return best_time(partial(word_baselines.table, *args), 0.2)[0]
 
 
+def frequencies_of(sample: Sample) -> Any:
+    """Where the products start from: float32, and dense if that fits."""
+    matrix = (sample.counts[sample.words] / sample.lengths).astype(np.float32).tocsr()
+    return matrix.toarray() if np.prod(matrix.shape) <= MOST_DENSE_VALUES else matrix
+
+
 @cache
 def overall_seconds(shape: str) -> float:
     """What a baseline needs for the overall test, which every call of `compare` runs."""
     sample = sample_of(shape)
-    args = sample.counts[sample.words], sample.lengths, sample.design.in_a, overall.RESAMPLES
+    args = frequencies_of(sample), sample.design.in_a, overall.RESAMPLES
     seconds, expected = best_time(partial(word_baselines.overall_p, *args), 0.3)
     assert abs(overall.overall_p(sample, 0) - expected) < 0.06
     return seconds
@@ -85,9 +91,8 @@ def overall_seconds(shape: str) -> float:
 def _product(shape: str, test: str, min_count: int) -> tuple[str, float, Array, int]:
     """The baseline's name, its time for 9,999 resamples and the table, and its p of so many."""
     sample = sample_of(shape, min_count)
-    matrix = (sample.counts[sample.words] / sample.lengths).astype(np.float32).tocsr()
-    is_dense = np.prod(matrix.shape) <= MOST_DENSE_VALUES
-    resamples, matrix = (9_999, matrix.toarray()) if is_dense else (256, matrix)
+    is_dense = isinstance(matrix := frequencies_of(sample), np.ndarray)
+    resamples = 9_999 if is_dense else 256
     args = matrix, sample.design.in_a, resamples, getattr(word_baselines, f"{test}_weights")
     slow, p = best_time(partial(word_baselines.product_p, *args), 1)
     name = "float32 product, 9,999" if is_dense else "sparse float32 product, scaled to 9,999"

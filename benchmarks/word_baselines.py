@@ -53,13 +53,12 @@ def product_p(frequencies: Any, in_a: Array, resamples: int, make_weights: Any) 
     return (1 + sum(on_all_cores(count, batches))) / (1 + resamples)
 
 
-def overall_p(counts: Any, lengths: Array, in_a: Array, resamples: int) -> float:
+def overall_p(frequencies: Any, in_a: Array, resamples: int) -> float:
     """The overall test as a float32 product, with no guard."""
-    values = (counts / lengths).tocsr()
-    total, squares = values.sum(axis=1), (values * values).sum(axis=1)
-    scale = total / np.sqrt(squares * (squares - total**2 / len(in_a)))
-    values = (values * scale[:, None]).astype(np.float32).tocsr()
-    values = values if values.nnz < 0.02 * np.prod(values.shape) else values.toarray()
+    total, squares = frequencies.sum(axis=1), (frequencies * frequencies).sum(axis=1)
+    scale = total / np.sqrt(squares) / np.sqrt(squares - total**2 / len(in_a))
+    values = frequencies * scale[:, None]
+    values = values.tocsr() if issparse(values) else values
 
     def summed(weights: Array) -> Array:
         parts = (values[x : x + 2048] @ weights.T for x in range(0, values.shape[0], 2048))
