@@ -82,7 +82,7 @@ def frequencies_of(sample: Sample) -> Any:
 def overall_seconds(shape: str) -> float:
     """What a baseline needs for the overall test, which every call of `compare` runs."""
     sample = sample_of(shape)
-    args = frequencies_of(sample), sample.design.in_a, overall.RESAMPLES
+    args = frequencies_of(sample), sample.design.in_a, overall.RESAMPLES, overall.MOST_WORDS
     seconds, expected = best_time(partial(word_baselines.overall_p, *args), 0.3)
     assert abs(overall.overall_p(sample, 0) - expected) < 0.06
     return seconds

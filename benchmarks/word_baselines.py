@@ -53,11 +53,12 @@ def product_p(frequencies: Any, in_a: Array, resamples: int, make_weights: Any) 
     return (1 + sum(on_all_cores(count, batches))) / (1 + resamples)
 
 
-def overall_p(frequencies: Any, in_a: Array, resamples: int) -> float:
+def overall_p(frequencies: Any, in_a: Array, resamples: int, n_words: int) -> float:
     """The overall test as a float32 product, with no guard."""
     total, squares = frequencies.sum(axis=1), (frequencies * frequencies).sum(axis=1)
     scale = total / np.sqrt(squares) / np.sqrt(squares - total**2 / len(in_a))
-    values = frequencies * scale[:, None]
+    top = np.argsort(-(total**2) / squares)[:n_words]
+    values = frequencies[top] * scale[top, None]
     values = values.tocsr() if issparse(values) else values
 
     def summed(weights: Array) -> Array:

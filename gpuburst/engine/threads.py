@@ -51,6 +51,8 @@ class Threads:
                 take(number, outcome)
 
         graph = {("task", number): (functools.partial(run_one, number),) for number in numbers}
+        if len(graph) == 1:  # waking a thread would cost more than many such tasks do
+            return run_one(next(iter(graph))[1])
         threaded.get(graph, list(graph), num_workers=self._n_threads)
 
 

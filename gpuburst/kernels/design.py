@@ -90,7 +90,7 @@ class Design:
         """x·(f − fit) for units by words, where the fit has the strata's means and a slope in x."""
         x = self.centred.astype(values.dtype)
         rest = values - self.stratum_means(values)
-        rest -= np.outer(x, np.einsum("u,uw->w", x, rest) / (x @ x))
+        rest -= np.outer(x, np.einsum("u,uw->w", x, rest) / (x * x).sum())
         return np.multiply(rest, x[:, None], out=rest)
 
     @cached_property

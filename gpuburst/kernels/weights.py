@@ -87,7 +87,7 @@ class Weights(ABC):
     def batches(self, device: Device, resamples: range) -> Iterator[tuple[int, DeviceArray]]:
         """The number of resamples and their tiles, for as many at a time as the cache holds."""
         tile_bytes = self.n_texts * device.tile * np.dtype(self.dtype).itemsize
-        per_batch = max(1, device.budget // 16 // tile_bytes) * device.tile
+        per_batch = max(1, (device.cache // 2 or device.budget // 16) // tile_bytes) * device.tile
         for batch in spans(resamples.start, resamples.stop, per_batch):
             shape = ceil_div(len(batch), device.tile), self.n_texts, device.tile
             tiles = device.empty(shape, self.dtype)

@@ -18,11 +18,10 @@ FIRST_RESAMPLES = 9_999
 ENOUGH_EXCEEDANCES = 10
 SMALL_ENOUGH = 1e-4
 MOST_RESAMPLES = 10**12
-STEPS = 1, 2, 5  # of the checkpoints within each power of ten
+FINE_FROM = 10**6  # past this, to overshoot costs more than a further checkpoint
 # With a guard and this many words, resampling does little for those that are clear either way.
 MANY_WORDS = 1000
 EARLY_RESAMPLES, EARLY_EXCEEDANCES = 999, 100
-FINE_STEPS = 1, 2, 3, 5, 7
 MARGIN = 10  # by which the clearest words then pass the correction
 
 # Counts the exceedances of some of the words in a range of resamples, with a row for each tail.
@@ -68,20 +67,16 @@ class Resampling:
             np.zeros(self.n_words, int),
         )
         p, least, words = np.ones(self.n_words), self._least, np.arange(self.n_words)
-        is_brisk = self.guard is not None and self.n_words >= MANY_WORDS and cap > EARLY_RESAMPLES
-        totals = [
-            0,
-            *[EARLY_RESAMPLES] * is_brisk,
-            *checkpoints(cap, FINE_STEPS if is_brisk else STEPS),
-        ]
-        for done, total in itertools.pairwise(totals):
-            is_early = is_brisk and not done
-            enough = EARLY_EXCEEDANCES if is_early else ENOUGH_EXCEEDANCES
-            hits[:, words] += self.count(words, range(done, total))
-            fewest, resamples[words] = hits[:, words].min(axis=0), total
+        is_brisk = self.guard is not None and self.n_words >= MANY_WORDS and cap >= FIRST_RESAMPLES
+        early = [EARLY_RESAMPLES] if is_brisk else []
+        for done, total in itertools.pairwise([0, *early, *checkpoints(cap, is_brisk)]):
+            enough = EARLY_EXCEEDANCES if total in early else ENOUGH_EXCEEDANCES
+            hits = hits + self.count(words, range(done, total))
+            fewest, resamples[words], own = hits.min(axis=0), total, least[words]
             estimate = self.tails * np.maximum(1 + fewest, enough) / (1 + total)
-            p[words] = np.maximum(np.minimum(p[words], estimate), least[words])
-            words = words[(fewest < enough) & (p[words] > least[words])]
+            p[words] = estimate = np.maximum(np.minimum(p[words], estimate), own)
+            going = np.flatnonzero((fewest < enough) & (estimate > own))
+            words, hits = words[going], hits.take(going, axis=1)
             if not len(words):
                 return Estimate(p, resamples)
             floor = p[words].max()
@@ -97,8 +92,13 @@ class Resampling:
         return Estimate(p, resamples, int(undecided))
 
 
-def checkpoints(cap: int, steps: tuple[int, ...] = STEPS) -> Iterator[int]:
+def checkpoints(cap: int, is_fine: bool = False) -> Iterator[int]:
     """9,999, 19,999, 49,999, 99,999 and so on, up to and including the cap."""
-    series = ((1 + FIRST_RESAMPLES) * x * 10**e - 1 for e in itertools.count() for x in steps)
+    decades = ((1 + FIRST_RESAMPLES) * 10**power for power in itertools.count())
+    series = (
+        decade * step - 1
+        for decade in decades
+        for step in ((1, 2, 3, 5, 7) if is_fine and decade >= FINE_FROM else (1, 2, 5))
+    )
     yield from itertools.takewhile(lambda total: total < cap, series)
     yield cap

@@ -13,6 +13,7 @@ from gpuburst.kernels.resampling import summed_squares
 from gpuburst.kernels.rows import standardised_rows
 
 RESAMPLES = 999
+MOST_WORDS = 5000  # those with the largest ω. The many others weigh little, and cost the most
 LENGTHS_LEVEL = 0.1  # generous, as a needless guard costs little
 MOST_FLIPS = 1000  # further units share a sign in each resample, after a random one of their own
 
@@ -29,7 +30,7 @@ def _permuted_p(sample: Sample, seed: int) -> float:
     """Of Σ ω·(standardised Σ x·f)²."""
     found, weights = sample.variation, sample.design.permutations(seed)
     deviations = np.sqrt(found.variance / found.effective_units) / found.total
-    order = text_resampling.by_spread(sample.spread)
+    order = largest(found.effective_units, MOST_WORDS)
 
     def task(device: Device, share: tuple[slice, range]) -> tuple[Array, float]:
         own = order[share[0]]
@@ -37,7 +38,7 @@ def _permuted_p(sample: Sample, seed: int) -> float:
         return summed_squares(device, rows, weights, share[1]), (rows.limits[:, 3] ** 2).sum()
 
     drawing = text_resampling.ADDITIONS_PER_DRAW * len(sample.lengths)
-    work = Work("Overall test", sample.spread, text_resampling.SECONDS_PER_ADDITION, drawing)
+    work = Work("Overall test", sample.spread[order], text_resampling.SECONDS_PER_ADDITION, drawing)
     shares, excess = share_out(sample.engine, work, range(RESAMPLES)), np.zeros(RESAMPLES)
     for (_, piece), (permuted, observed) in zip(
         shares, sample.engine.map(task, shares, work.label), strict=True

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from gpuburst.analyses.design.grouping import Grouped
 from gpuburst.analyses.design.units import levels_of, make_design
@@ -88,7 +89,11 @@ def _effects(grouped: Grouped, candidates: list[Array]) -> list[float]:
     cells = (2 * design.strata + design.in_a)[design.units]
     order = np.argsort(cells, kind="stable")
     residuals = _residuals(grouped, design)[design.units[order]]
-    return [_clear_effect(residuals, cells[order], levels[order]) for levels in candidates]
+    # Columns often come twice, in other words. Numbered by their first texts, they are then equal.
+    numbered = [pd.factorize(levels[order])[0] for levels in candidates]
+    distinct = {levels.tobytes(): levels for levels in numbered}
+    effects = {key: _clear_effect(residuals, cells[order], x) for key, x in distinct.items()}
+    return [effects[levels.tobytes()] for levels in numbered]
 
 
 def find_clusters(grouped: Grouped) -> list[Clusters]:

@@ -85,8 +85,10 @@ class Sample(Counts):
             return 1.0
         design, values = self.design, np.column_stack([np.log(self.lengths), 1 / self.lengths])
         rest = values - design.stratum_means(values)
-        variances = design.score_spreads @ design.stratum_sums(rest**2)
-        return float(text_tests.normal_p(design.centred @ rest / np.sqrt(variances + 1e-40)).min())
+        # No matrix product, as the library's threads would spin on and take a core from the tasks.
+        variances = np.einsum("s,sv->v", design.score_spreads, design.stratum_sums(rest**2))
+        z = np.einsum("u,uv->v", design.centred, rest) / np.sqrt(variances + 1e-40)
+        return float(text_tests.normal_p(z).min())
 
     @property
     def dp_norm(self) -> Array:

@@ -38,11 +38,6 @@ def counter(
     return count
 
 
-def by_spread(spread: Array) -> Array:
-    """Rows of one length in a run let the CPU predict where each ends."""
-    return np.argsort(np.minimum(spread, 255).astype(np.uint8), kind="stable")
-
-
 def _distinct(sample: Sample) -> tuple[Sample, Array]:
     """The words that need resampling, shortest rows first, and the one that speaks for each word.
 
@@ -56,7 +51,8 @@ def _distinct(sample: Sample) -> tuple[Sample, Array]:
     speakers = np.arange(len(words))
     speakers[lone] = speaker_of_text[lone_texts]
     kept = np.flatnonzero(speakers == np.arange(len(words)))
-    kept = kept[by_spread(spread[kept])]
+    # Rows of one length in a run let the CPU predict where each ends.
+    kept = kept[np.argsort(np.minimum(spread[kept], 255).astype(np.uint8), kind="stable")]
     places = np.empty(len(words), np.intp)
     places[kept] = np.arange(len(kept))
     return sample.of(kept), places[speakers]
